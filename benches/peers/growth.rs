@@ -14,16 +14,18 @@ const ROUNDS: usize = 7;
 type Setup = fn(&Bench, usize) -> io::Result<Case>;
 
 /// Each kind of work, with the smaller of its sizes.
-pub const WORK: [(&str, usize, Setup); 10] = [
+pub const WORK: [(&str, usize, Setup); 12] = [
     ("import, by entries", 500, import),
-    ("status, by sets", 30, |bench, sets| on_sets(bench, sets, "claude", "status", 0)),
-    ("check, by sets", 30, |bench, sets| on_sets(bench, sets, "claude", "check", 0)),
+    ("status, by sets", 30, |bench, sets| on_sets(bench, sets, "claude", &["status"], 0)),
+    ("check, by sets", 30, |bench, sets| on_sets(bench, sets, "claude", &["check"], 0)),
+    ("check --fix, by intact sets", 30, |bench, sets| on_sets(bench, sets, "claude", &["check", "--fix"], 0)),
     ("check, by sets in five agents", 30, check_in_five_agents),
     ("upgrade, by native hooks", 300, upgrade),
     ("run, by files in one patch", 100, patch),
     ("doctor, by hooks", 500, doctor),
     ("install of a plugin, by files", 300, |bench, files| plugin(bench, files, 1)),
     ("install of a plugin, by hooks", 300, |bench, hooks| plugin(bench, hooks, hooks)),
+    ("restore, by files", 300, restore),
     ("install of a server, by projects in ~/.claude.json", 5_000, server),
 ];
 
@@ -55,11 +57,11 @@ fn doctor(bench: &Bench, hooks: usize) -> io::Result<Case> {
 
 /// These have one file for all sets, a file for each, or a key for each. Codex has not approved the hooks.
 fn check_in_five_agents(bench: &Bench, sets: usize) -> io::Result<Case> {
-    on_sets(bench, sets, "claude,codex,gemini,kiro,antigravity", "check", 1)
+    on_sets(bench, sets, "claude,codex,gemini,kiro,antigravity", &["check"], 1)
 }
 
-fn on_sets(bench: &Bench, sets: usize, agents: &str, command: &str, exit_code: i32) -> io::Result<Case> {
-    let mut case = in_project(bench, &[command], Vec::new())?;
+fn on_sets(bench: &Bench, sets: usize, agents: &str, command: &[&str], exit_code: i32) -> io::Result<Case> {
+    let mut case = in_project(bench, command, Vec::new())?;
     (case.prepare)(&case.project)?;
     case.prepare = Box::new(|_| Ok(()));
     for set in 0..sets {
@@ -68,7 +70,7 @@ fn on_sets(bench: &Bench, sets: usize, agents: &str, command: &str, exit_code: i
         case.argv = hookset(&["install", &format!("{name}.toml"), "--harness", agents]);
         case.run(&[])?;
     }
-    Ok(Case { argv: hookset(&[command]), exit_code, ..case })
+    Ok(Case { argv: hookset(command), exit_code, ..case })
 }
 
 fn upgrade(bench: &Bench, hooks: usize) -> io::Result<Case> {
@@ -134,6 +136,18 @@ fn plugin(bench: &Bench, scripts: usize, hooks: usize) -> io::Result<Case> {
         expect_count(&fs::read_to_string(project.join(SETTINGS))?, "\"command\":", hooks)
     });
     Ok(Case { verify, ..case })
+}
+
+/// Undoes the install of a plugin.
+fn restore(bench: &Bench, files: usize) -> io::Result<Case> {
+    let install = plugin(bench, files, 1)?;
+    let (env, project) = (install.env.clone(), install.project.clone());
+    let prepare = Box::new(move |_: &Path| install.run(&[]).map(drop));
+    let verify = Box::new(|project: &Path, _: &str| match project.join(".hookset").exists() {
+        true => Err(io::Error::other("the set is still there")),
+        false => Ok(()),
+    });
+    Ok(Case { env, project, prepare, verify, ..in_project(bench, &["restore"], Vec::new())? })
 }
 
 /// Claude Code keeps about 200 bytes here for each project, so the file has 1 MB or 10 MB.
