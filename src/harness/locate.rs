@@ -17,7 +17,7 @@ impl Spec {
                 self.parse_item(&Rc::from(key.as_ref()), self.event(&key), index, item, &mut handlers);
             }
         } else {
-            for (key, list) in container.members() {
+            for (key, list) in container.members().filter(|(_, list)| list.kind() == Kind::Array) {
                 let (event, key) = (self.event(&key), Rc::from(key.as_ref()));
                 for (index, item) in list.items().enumerate() {
                     self.parse_item(&key, event, index, item, &mut handlers);

@@ -26,8 +26,10 @@ impl Spec {
         if exact.is_some() || !self.matching.ignores_event_case {
             return exact;
         }
-        let normalize = |name: &str| name.replace('_', "").to_lowercase();
-        self.events.iter().find(|event| normalize(event.name) == normalize(name))
+        fn letters(name: &str) -> impl Iterator<Item = u8> {
+            name.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
+        }
+        self.events.iter().find(|event| letters(event.name).eq(letters(name)))
     }
 
     /// The event that the agent calls `name`, or else the agent's event for the shared event of that name.

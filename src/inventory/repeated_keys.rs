@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::configs::Inventory;
 use crate::edit::Node;
+use crate::harness::LocationUse;
 
 /// A key that hides an earlier one of the same name.
 pub(crate) struct RepeatedKey {
@@ -20,7 +21,9 @@ impl Inventory<'_> {
             let keys = &container.location.keys;
             let on_the_way =
                 (0..keys.len()).find_map(|depth| first_repeat(root.at(&keys[..depth])?, |key| key == keys[depth]));
-            on_the_way.or_else(|| first_repeat(container.node?, |key| self.spec.event(key).is_some()))
+            // A repeated event hides nothing in a place that the agent does not read.
+            let read = container.node.filter(|_| container.location.spec.usage != LocationUse::Ignored);
+            on_the_way.or_else(|| first_repeat(read?, |key| self.spec.event(key).is_some()))
         })
     }
 }

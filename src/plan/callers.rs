@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use aho_corasick::AhoCorasick;
 use memchr::memmem;
 
 use super::{Job, Preview};
@@ -21,7 +22,14 @@ pub(super) fn find(job: &Job, names: &[&str], steps: &[Step]) -> Option<Note> {
     if names.is_empty() {
         return None;
     }
-    search(job, steps, |path, text| names.iter().find_map(|name| caller_in(job, name, path, text)))
+    let shipped_paths: Vec<_> = names.iter().map(|name| shipped_path(job, name)).collect();
+    let all_paths = AhoCorasick::new(&shipped_paths).ok()?;
+    search(job, steps, |path, text| {
+        // One pass over the text rules out most names, however many there are.
+        let letters = letters_of(&String::from_utf8_lossy(text));
+        let mentioned: BTreeSet<_> = all_paths.find_overlapping_iter(&letters).map(|found| found.pattern()).collect();
+        mentioned.into_iter().find_map(|index| caller_in(names[index], &shipped_paths[index], path, text))
+    })
 }
 
 /// Like [`find`], for a file that an older installer wrote. Any mention of its name counts.
@@ -56,20 +64,24 @@ fn search(job: &Job, steps: &[Step], find_in: impl Fn(&Path, &[u8]) -> Option<No
     None
 }
 
-fn caller_in(job: &Job, name: &str, path: &Path, text: &[u8]) -> Option<Note> {
+/// The end of a shipped file's path, in the form that [`letters_of`] gives.
+fn shipped_path(job: &Job, name: &str) -> String {
     let records_folder = match job.scope {
         Scope::Project => ".hookset",
         Scope::Local => ".hookset/.local",
         Scope::Global => "/hookset",
     };
-    let shipped_path = letters_of(&format!("{records_folder}/{}/{FILES}/{name}", job.set.name));
+    letters_of(&format!("{records_folder}/{}/{FILES}/{name}", job.set.name))
+}
+
+fn caller_in(name: &str, shipped_path: &str, path: &Path, text: &[u8]) -> Option<Note> {
     let last_word = name.rsplit(['/', ' ', '\'', '"']).next().unwrap_or(name);
     let offset = memmem::find_iter(text, last_word).find(|start| {
         let before = &text[start.saturating_sub(LOOK_BACK)..start + last_word.len()];
         // `files/guard.sh` and `files/guard/run` do not call `files/guard`.
         let continues = |byte: &u8| byte.is_ascii_alphanumeric() || b"./_-".contains(byte);
         !text.get(start + last_word.len()).is_some_and(continues)
-            && letters_of(&String::from_utf8_lossy(before)).ends_with(&shipped_path)
+            && letters_of(&String::from_utf8_lossy(before)).ends_with(shipped_path)
     })?;
     let note = Note::new(Code::Wrapped, format!("someone else's entry calls `{name}`, so that shipped file stays"));
     let note = note.with_remedy("if you no longer need them, delete that entry and the file");

@@ -19,16 +19,20 @@ use crate::resource::block;
 pub(crate) fn plan_adopting(job: &Job, tables: &[Adopt]) -> Plan {
     let (mut going, mut staying): (Vec<_>, Vec<_>) =
         find::old_files(job, tables).into_iter().partition(|old| old.removal().is_some());
-    let mut removals: Vec<_> = going.iter().filter_map(OldFile::removal).collect();
-    let mut plan = plan_after(job, &removals);
-    while let Some((index, note)) =
-        going.iter().enumerate().find_map(|(index, old)| Some((index, why_it_stays(job, &plan, old)?)))
-    {
-        removals.remove(index);
-        let old = going.remove(index);
-        staying.extend(note.map(|note| OldFile { kind: OldKind::Refused(note), ..old }));
-        plan = plan_after(job, &removals);
-    }
+    let (mut removals, mut plan) = loop {
+        let removals: Vec<_> = going.iter().filter_map(OldFile::removal).collect();
+        let plan = plan_after(job, &removals);
+        for old in std::mem::take(&mut going) {
+            match decide(job, &plan, &old) {
+                Decision::Goes => going.push(old),
+                Decision::Stays => {}
+                Decision::IsCalled(note) => staying.push(OldFile { kind: OldKind::Refused(note), ..old }),
+            }
+        }
+        if going.len() == removals.len() {
+            break (removals, plan);
+        }
+    };
     let in_place: Vec<_> = going.iter().map(|old| replacement_in_place(job, &plan, old)).collect();
     if in_place.iter().any(Option::is_some) {
         removals =
@@ -56,8 +60,16 @@ fn step_for<'p>(plan: &'p Plan, old: &OldFile) -> Option<&'p Step> {
     plan.steps.iter().find(|step| step.path() == old.path)
 }
 
-/// `None` if the old file or block can go. Otherwise the note for the user, if the report does not already say why.
-fn why_it_stays(job: &Job, plan: &Plan, old: &OldFile) -> Option<Option<Note>> {
+/// What becomes of an old file or block.
+enum Decision {
+    Goes,
+    /// The report already says why nothing takes its place.
+    Stays,
+    /// It stays because a hook calls it, which the note tells the user.
+    IsCalled(Note),
+}
+
+fn decide(job: &Job, plan: &Plan, old: &OldFile) -> Decision {
     let is_overwritten = matches!(step_for(plan, old), Some(Step::Write { .. }));
     let mut rows = plan.rows.iter().filter(|row| row.harness.is_some_and(|agent| old.agents.contains(&agent)));
     let is_not_running = |row: &Row| matches!(row.outcome, Outcome::NeedsHand | Outcome::Skipped | Outcome::Disabled);
@@ -66,11 +78,14 @@ fn why_it_stays(job: &Job, plan: &Plan, old: &OldFile) -> Option<Option<Note>> {
         row.notes.iter().any(|note| note.code() == Code::ItemSkipped && is_about_instructions(note))
     };
     match old.kind {
-        OldKind::Replaceable | OldKind::Removable if is_overwritten => None,
-        OldKind::Replaceable | OldKind::Refused(_) => Some(None),
-        OldKind::Blocks { .. } => rows.any(|row| is_not_running(row) || lacks_instructions(row)).then_some(None),
-        OldKind::Removable if rows.any(is_not_running) => Some(None),
-        OldKind::Removable => callers::find_of_file(job, &old.path, &plan.steps).map(Some),
+        OldKind::Replaceable | OldKind::Removable if is_overwritten => Decision::Goes,
+        OldKind::Replaceable | OldKind::Refused(_) => Decision::Stays,
+        OldKind::Blocks { .. } if rows.any(|row| is_not_running(row) || lacks_instructions(row)) => Decision::Stays,
+        OldKind::Blocks { .. } => Decision::Goes,
+        OldKind::Removable if rows.any(is_not_running) => Decision::Stays,
+        OldKind::Removable => {
+            callers::find_of_file(job, &old.path, &plan.steps).map_or(Decision::Goes, Decision::IsCalled)
+        }
     }
 }
 

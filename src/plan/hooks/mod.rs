@@ -10,6 +10,7 @@ mod refusal;
 mod snippet;
 mod spelling;
 mod splice;
+mod successors;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 

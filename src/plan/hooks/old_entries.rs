@@ -1,13 +1,13 @@
 //! The entries of an older installer that a set does not take over, and the notes that say why.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use super::successors::Successors;
 use crate::harness::Harness;
 use crate::inventory::claims::{Claim, Owners};
 use crate::inventory::plugin_stores::enabled_plugins;
 use crate::inventory::replaces::{Verdict, is_claimed, verdict};
 use crate::inventory::{FoundHook, HookForm, HookStatus, Inventory, installs_in_use, with_hooks, with_plugin_hooks};
-use crate::manifest::{Hook, Trigger};
 use crate::plan::Job;
 use crate::render::Caveat;
 use crate::report::{Code, Note};
@@ -24,13 +24,17 @@ pub(super) fn leave_in_place(
         return Vec::new();
     }
     let skipped: HashSet<_> = caveats.iter().filter(|caveat| caveat.is_skipped).map(|caveat| &*caveat.hook).collect();
-    let (mut notes, mut reported) = (Vec::new(), HashSet::new());
+    let (mut notes, mut reported, mut successors) = (Vec::new(), HashSet::new(), HashMap::new());
     for (old, owners) in inventory.hooks.iter().zip(owners) {
         let note = if owners.is_foreign() {
             verdict(job.set, &old.handler.command).and_then(declined_note)
         } else if owners.ours == Some(Claim::Pattern)
             && !skipped.is_empty()
-            && let Some(successor) = successor(job, harness, old, &skipped)
+            && let Some(event) = old.handler.event
+            && let Some(successor) = successors
+                .entry(event.name)
+                .or_insert_with(|| Successors::new(job.set, harness, event, &skipped))
+                .of(&old.handler.command)
             && skipped.contains(&*successor.id)
         {
             owners.ours = None;
@@ -57,33 +61,6 @@ fn declined_note(verdict: Verdict) -> Option<Note> {
     };
     let note = Note::new(Code::NotAdopted, format!("this entry matches `replaces`, but stays: {reason}"));
     Some(note.with_remedy("delete the entry if an older installer of this tool wrote it"))
-}
-
-/// The hook that replaces an old entry: of those for its event, the one that has the most words in common with it.
-///
-/// If that does not decide, a skipped hook is chosen, so that the old entry stays.
-fn successor<'a>(job: &Job<'a>, harness: Harness, old: &FoundHook, skipped: &HashSet<&str>) -> Option<&'a Hook> {
-    let event = old.handler.event?;
-    let is_for_event = |hook: &&Hook| {
-        let named = hook.on.get(&harness).and_then(|on| on.event.as_deref());
-        let shared = match (named, &hook.event) {
-            (None, Trigger::Event(shared)) => return event.means == Some(*shared),
-            (None, Trigger::Signal(_)) => None,
-            (Some(name), _) | (None, &Trigger::Own(_, name)) => harness.spec().event_by_either_name(name),
-        };
-        shared.is_some_and(|own| own == event || (own.means.is_some() && own.means == event.means))
-    };
-    let old_words: HashSet<_> = words_of(&old.handler.command).collect();
-    let common_words = |hook: &Hook| {
-        let texts = hook.command_in(harness).parts().iter().map(String::as_str).chain([&*hook.id]);
-        texts.flat_map(words_of).filter(|word| old_words.contains(word)).collect::<HashSet<_>>().len()
-    };
-    let hooks = job.set.hooks.iter().filter(|hook| hook.is_meant_for(harness)).filter(is_for_event);
-    hooks.max_by_key(|hook| (common_words(hook), skipped.contains(&*hook.id)))
-}
-
-fn words_of(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 /// A note for each other scope and each plugin in which an old entry still runs. A run changes only the files of its own scope.

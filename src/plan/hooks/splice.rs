@@ -83,23 +83,29 @@ impl Splicer<'_> {
             }
         }
 
-        let mut scaffold = Scaffold::default();
-        for recorded in self.installs().filter_map(|install| install.scaffolds.get(config.file)) {
-            scaffold.merge(recorded);
+        let has_edits = !edits.is_empty() || !appends.is_empty();
+        if !has_edits && held_lists.is_empty() {
+            return Ok(None);
+        }
+        let preamble = self.preamble_paths();
+        if !held_lists.is_empty() {
+            changes.held.push(config.path.to_owned());
+            held_lists.extend(preamble.iter().cloned());
+        }
+        let recorded: Vec<_> = self.installs().filter_map(|install| install.scaffolds.get(config.file)).collect();
+        let mut scaffold = Scaffold::merged_along(&recorded, &held_lists);
+        // Only an edit needs to know what the other sets created elsewhere in the file.
+        if has_edits {
+            recorded.iter().for_each(|other| scaffold.merge(other));
         }
         edits.extend(self.preamble_edits(index, !appends.is_empty(), &scaffold));
         edits.extend(appends.into_iter().map(|(path, value)| Edit::Append { path, value }));
-        let preamble = self.preamble_paths();
         let installers_keys = is_created_by_installers(config).then_some(preamble.as_slice());
         if config::adopt_lists(config, adopted_lists, installers_keys, &mut scaffold) {
             changes.adopted.push(config.path.to_owned());
         }
         let text = config::splice(inventory.spec, config, &edits, &mut scaffold)?;
 
-        if !held_lists.is_empty() {
-            changes.held.push(config.path.to_owned());
-            held_lists.extend(preamble);
-        }
         let scaffold = scaffold.along(&held_lists);
         if !scaffold.is_empty() {
             install.scaffolds.insert(config.file.to_owned(), scaffold);
