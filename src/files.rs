@@ -123,3 +123,8 @@ pub(crate) fn makes_room(steps: &[Step], path: &Path, source: &dyn Source) -> bo
     let names = source.list(path);
     !is_link && !names.is_empty() && names.iter().map(|name| path.join(name)).all(is_gone)
 }
+
+/// A relative path with `/` between its names, on any system.
+pub(crate) fn with_slashes(relative: &Path) -> String {
+    relative.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
+}

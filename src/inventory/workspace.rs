@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::memo::Memo;
 use crate::env::Env;
 use crate::error::{Error, ErrorKind};
-use crate::files::{FileState, Probe, Source};
+use crate::files::{FileState, Probe, Source, with_slashes};
 use crate::harness::Harness;
 use crate::model::{Name, Scope};
 use crate::platform::Os;
@@ -151,7 +151,7 @@ impl<'a> Workspace<'a> {
         if scope != Scope::Global
             && let Ok(relative) = path.strip_prefix(&self.project).or_else(|_| path.strip_prefix(self.real_project()))
         {
-            return relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+            return with_slashes(relative);
         }
         path.to_string_lossy().into_owned()
     }

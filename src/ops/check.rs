@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::prepare::Verb;
+use super::git::IgnoreQuery;
+use super::verb::Verb;
 use super::{Installer, Which, git_notes, merge};
 use crate::error::Error;
 use crate::files::Step;
@@ -11,7 +12,7 @@ use crate::manifest::Manifest;
 use crate::model::{Name, Scope};
 use crate::plan::{Plan, Preview};
 use crate::report::{Code, Note, Outcome, Report, Row};
-use crate::store::Snapshot;
+use crate::store::{Snapshot, Store};
 
 impl Installer {
     /// The state of sets in each harness, read from the real files, with whatever would keep a hook from firing.
@@ -29,8 +30,10 @@ impl Installer {
         if let Some(manifest) = which.manifest {
             manifest.require_contents()?;
         }
+        let sets = self.installed_sets(workspace, which)?;
+        let query = sets.iter().any(|(scope, _)| *scope == Scope::Project).then(|| IgnoreQuery::start(for_git));
         let mut plans = Vec::new();
-        for (scope, name) in self.installed_sets(workspace, which)? {
+        for (scope, name) in sets {
             let in_folder = self.manifest_in_folder(workspace, scope, which);
             let plan = match which.manifest.or(in_folder.as_ref()) {
                 Some(manifest) => self.prepare(workspace, Verb::Check, scope, &name, Some(manifest)),
@@ -43,7 +46,9 @@ impl Installer {
             }
             plans.push((scope, plan));
         }
-        git_notes::add(for_git, &mut plans);
+        let ignored =
+            query.map(|query| query.ask(for_git, git_notes::held(&plans, Scope::Project))).unwrap_or_default();
+        git_notes::add(for_git, &mut plans, &ignored);
         let mut rows: Vec<_> = plans.into_iter().flat_map(|(_, plan)| plan.into_findings()).collect();
         rows.extend(self.orphans(workspace, &self.scopes(workspace)?, which.name()?.as_ref()));
         merge::name_conflicts(workspace, &mut rows);
@@ -93,6 +98,11 @@ impl Installer {
             }
             let in_folder = self.manifest_in_folder(&workspace, scope, which).filter(|_| scope == Scope::Project);
             let manifest = which.manifest.or(in_folder.as_ref()).filter(|_| chosen.contains(set));
+            // A repair reads all records and configs again, so sets that need none are passed over with one reading.
+            if manifest.is_none() && merged.is_empty() && !self.dry_run && self.needs_no_repair(&workspace, scope, name)
+            {
+                continue;
+            }
             let installer =
                 Self { harnesses: self.harnesses.clone().filter(|_| !merged.contains(set)), ..self.clone() };
             let repair = installer.repair(scope, name, manifest, &mut planned_steps);
@@ -122,6 +132,13 @@ impl Installer {
         })
     }
 
+    fn needs_no_repair(&self, workspace: &Workspace, scope: Scope, name: &Name) -> bool {
+        let plan = self.prepare_against_source(workspace, Verb::Repair, scope, name).and_then(Plan::applicable);
+        let is_intact =
+            |report: Report| !report.changed && report.results.iter().all(|row| row.outcome != Outcome::NeedsHand);
+        plan.is_ok_and(|mut plan| is_intact(plan.take_report())) && !Store::interrupted(&self.env.state_dir())
+    }
+
     fn repair(
         &self,
         scope: Scope,
@@ -132,7 +149,7 @@ impl Installer {
         manifest.map(Manifest::require_contents).transpose()?;
         self.apply_or_preview(planned_steps, scope, |workspace| {
             let plan = match manifest {
-                Some(_) => self.prepare(workspace, Verb::Install, scope, name, manifest)?,
+                Some(manifest) => self.prepare_install(workspace, scope, manifest)?,
                 None => self.prepare_against_source(workspace, Verb::Repair, scope, name)?,
             };
             Ok((plan, name.to_string()))

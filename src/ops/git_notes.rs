@@ -10,21 +10,22 @@ use crate::plan::Plan;
 use crate::record::RECORDS_FOLDER;
 use crate::report::{Code, Note};
 
-/// Adds the warnings to the plans' rows. It asks git once for each scope, however many plans there are.
-pub(super) fn add(workspace: &Workspace, plans: &mut [(Scope, Plan)]) {
-    let held = |scope: Scope| {
-        let plans = plans.iter().filter(move |(other, _)| *other == scope);
-        plans.flat_map(|(_, plan)| &plan.held).map(PathBuf::as_path)
-    };
-    let (ignored, tracked) =
-        (git::ignored(workspace, held(Scope::Project)), git::tracked(workspace, held(Scope::Local)));
+/// Adds the warnings to the plans' rows. `ignored` has those of the project sets' files that git ignores.
+pub(super) fn add(workspace: &Workspace, plans: &mut [(Scope, Plan)], ignored: &BTreeSet<PathBuf>) {
+    let tracked = git::tracked(workspace, held(plans, Scope::Local));
     for (scope, plan) in plans {
         match scope {
-            Scope::Project => add_to_plan(workspace, plan, &ignored, ignored_note),
+            Scope::Project => add_to_plan(workspace, plan, ignored, ignored_note),
             Scope::Local => add_to_plan(workspace, plan, &tracked, tracked_note),
             Scope::Global => {}
         }
     }
+}
+
+/// The files in which the plans of this scope own something.
+pub(super) fn held(plans: &[(Scope, Plan)], scope: Scope) -> impl Iterator<Item = &Path> {
+    let in_scope = plans.iter().filter(move |(other, _)| *other == scope);
+    in_scope.flat_map(|(_, plan)| &plan.held).map(PathBuf::as_path)
 }
 
 /// Names each of the agents' files among `wrong`, and the first such file of the set's own folder.

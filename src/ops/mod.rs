@@ -2,10 +2,12 @@
 
 mod backups;
 mod check;
+mod choose_agents;
 mod dispatcher;
 mod git;
 mod git_notes;
 mod init;
+mod install;
 mod installed;
 mod list_files;
 mod load;
@@ -15,6 +17,7 @@ mod migration_source;
 mod moved;
 mod orphans;
 mod ownership;
+mod placeholder_paths;
 mod plugin;
 mod prepare;
 mod repository;
@@ -24,12 +27,13 @@ mod source_to_record;
 mod switch;
 mod transact;
 mod unshared;
+mod verb;
 
 use std::path::{Path, PathBuf};
 
 pub use backups::{Backup, BackupEntry};
 
-use prepare::Verb;
+use verb::Verb;
 
 use crate::env::Env;
 use crate::error::{Error, ErrorKind};
@@ -60,6 +64,8 @@ pub struct Installer {
     has_private_commands: bool,
     /// The configs that the set's commands were copied from, if it is a migration.
     copied_from: Vec<PathBuf>,
+    /// Whether git ignores the manifest, so that the record must not name it as the set's source.
+    is_manifest_ignored: bool,
     for_me: bool,
 }
 
@@ -118,6 +124,7 @@ impl Installer {
             follow_links: false,
             has_private_commands: false,
             copied_from: Vec::new(),
+            is_manifest_ignored: false,
             for_me: false,
         }
     }
@@ -137,7 +144,7 @@ impl Installer {
     /// The agents that are present now, among the manifest's `harnesses` if it has any. Give them to
     /// [`Installer::harnesses`] to install into the agents that the user has added since the last run.
     pub fn found_harnesses(&self, manifest: Option<&Manifest>) -> Vec<Harness> {
-        prepare::found_harnesses(&self.workspace(&Snapshot::new()), manifest.map(|manifest| &manifest.set))
+        choose_agents::found_harnesses(&self.workspace(&Snapshot::new()), manifest.map(|manifest| &manifest.set))
     }
 
     /// The path of `{{program}}` outside project scope, in place of the one on `PATH`.
@@ -183,9 +190,7 @@ impl Installer {
         let scope = self.scope.or(manifest.set.scope).unwrap_or(Scope::Project);
         let name = &manifest.set.name;
         self.transact(|workspace| {
-            let mut plans = [(scope, self.prepare(workspace, Verb::Install, scope, name, Some(manifest))?)];
-            git_notes::add(workspace, &mut plans);
-            let [(_, mut plan)] = plans;
+            let mut plan = self.prepare_install(workspace, scope, manifest)?;
             self.keep_copy_private(workspace, &mut plan, scope, name)?;
             let is_upgrade = !plan.steps.is_empty()
                 && workspace.record(scope, name)?.is_some_and(|record| differs(&record, manifest));

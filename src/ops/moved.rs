@@ -11,7 +11,6 @@ use crate::inventory::claims::is_same;
 use crate::inventory::{Workspace, read_document, with_inventory_of_set};
 use crate::model::Scope;
 use crate::record::{Install, Owned, Part, Record};
-use crate::store::Binary;
 
 /// The record with the paths of this home, or `None` if it was written here.
 pub(super) fn for_this_home(workspace: &Workspace, record: &Record) -> Option<Record> {
@@ -52,15 +51,6 @@ pub(super) fn for_this_home(workspace: &Workspace, record: &Record) -> Option<Re
     });
     record.dispatcher = record.dispatcher.map(|old| dispatcher::choose(workspace).map_or(old, |path| text(&path)));
     Some(record)
-}
-
-/// The record with the path of the running `hookset`, or `None` if the one that its entries call is still there.
-pub(super) fn with_present_dispatcher(workspace: &Workspace, record: &Record) -> Option<Record> {
-    let is_gone = |path: &&str| !exists(workspace, path) && Path::new(path) != Binary::path(&workspace.env.state_dir());
-    let old = record.dispatcher.as_deref().filter(is_gone)?;
-    let mut record = record.clone();
-    record.dispatcher = Some(text(&dispatcher::choose(workspace)?)).filter(|new| new != old);
-    record.dispatcher.is_some().then_some(record)
 }
 
 /// How the paths of the old machine become those of this one.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Installer;
-use super::prepare::Verb;
+use super::verb::Verb;
 use crate::env::Env;
 use crate::error::{Error, ErrorKind};
 use crate::harness::Harness;

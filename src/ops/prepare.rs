@@ -2,43 +2,16 @@
 
 use std::path::Path;
 
-use super::source_to_record::source_to_record;
-use super::{Installer, dispatcher, list_files, moved, orphans};
+use super::placeholder_paths::{recorded_paths, replace_missing_programs};
+use super::verb::Verb;
+use super::{Installer, dispatcher, list_files, moved};
 use crate::error::{Error, ErrorKind};
-use crate::files::Probe;
-use crate::harness::Harness;
 use crate::inventory::Workspace;
 use crate::manifest::{Contents, Manifest, Set};
 use crate::model::{Name, Scope};
-use crate::plan::{self, Job, Paths, Plan, Preview, Shims, WantedState};
-use crate::record::{self, Install, Record};
+use crate::plan::{self, Job, Plan, Preview, Shims};
+use crate::record::{Install, Record};
 use crate::report::{Code, Note, Outcome, Row};
-
-/// The command that a plan is made for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verb {
-    Install,
-    Enable,
-    Disable,
-    Uninstall,
-    /// Makes the files agree with the record again.
-    Repair,
-    /// Compares the files with the record or a manifest. The plan is not applied.
-    Check,
-    /// Installs a set from its source, which has changed. It adds only the agents that the source lists newly.
-    FollowSource,
-}
-
-impl Verb {
-    fn wanted_state(self) -> WantedState {
-        match self {
-            Self::Install | Self::Repair | Self::Check | Self::FollowSource => WantedState::Present,
-            Self::Enable => WantedState::Enabled,
-            Self::Disable => WantedState::Disabled,
-            Self::Uninstall => WantedState::Absent,
-        }
-    }
-}
 
 impl Installer {
     /// The plan is empty if there is neither a manifest nor a record.
@@ -54,7 +27,6 @@ impl Installer {
         let previous = workspace.record(scope, name)?;
         if let Some(record) = previous.as_ref().filter(|_| scope == Scope::Global)
             && let Some(moved) = moved::for_this_home(workspace, record)
-                .or_else(|| if verb == Verb::Repair { moved::with_present_dispatcher(workspace, record) } else { None })
         {
             return self.prepare_with_record(workspace, verb, scope, &moved, manifest);
         }
@@ -87,7 +59,7 @@ impl Installer {
         if manifest.is_some() && to_remove.is_none() && scope != Scope::Project {
             self.find_programs(workspace, set, &harnesses, previous, &mut paths)?;
         } else if matches!(verb, Verb::Repair | Verb::Enable) && self.harnesses.is_none() {
-            replace_missing_program(workspace, set, &mut paths)?;
+            replace_missing_programs(workspace, set, &mut paths)?;
         }
         let dispatcher_to_copy = match (verb, &paths.dispatcher) {
             (Verb::Install | Verb::Enable | Verb::Repair, Some(called)) => {
@@ -95,9 +67,10 @@ impl Installer {
             }
             _ => None,
         };
-        let source = manifest
-            .filter(|_| verb != Verb::Uninstall)
-            .and_then(|manifest| source_to_record(workspace, scope, manifest, previous));
+        let source = match (verb, manifest) {
+            (Verb::Install, Some(manifest)) => self.source_to_record(workspace, scope, manifest),
+            _ => previous.and_then(|record| record.source.clone()),
+        };
         let job = Job {
             workspace,
             scope,
@@ -178,119 +151,6 @@ impl Installer {
         let not_in_use = record.installs.iter().filter(|install| !workspace.is_in_use(install, scope));
         not_in_use.filter(is_chosen).filter_map(row).collect()
     }
-
-    /// The agents to plan for, and those among them that the set should be removed from.
-    pub(super) fn choose_harnesses(
-        &self,
-        workspace: &Workspace,
-        verb: Verb,
-        scope: Scope,
-        declared: Option<&Set>,
-        previous: Option<&Record>,
-    ) -> Result<(Vec<Harness>, Vec<Harness>), Error> {
-        let installs = previous.iter().flat_map(|record| &record.installs);
-        let in_use: Vec<_> = installs.filter(|install| workspace.is_in_use(install, scope)).collect();
-        let mut chosen: Vec<_> = in_use.iter().map(|install| install.harness).collect();
-        let mut leaving: Vec<_> =
-            in_use.iter().filter(|install| install.dropped).map(|install| install.harness).collect();
-        match (verb, declared) {
-            // An older installer may have written to agents that the record does not list.
-            (Verb::Uninstall, Some(set)) if previous.is_none() || !set.replaces.is_empty() => {
-                chosen.extend(Harness::all())
-            }
-            (Verb::Install | Verb::Check, Some(set)) => {
-                leaving.extend(no_longer_listed(previous, set).filter(|harness| chosen.contains(harness)));
-                let added = self.harnesses.as_ref().or(set.harnesses.as_ref()).map_or(&[][..], Vec::as_slice);
-                leaving.retain(|harness| !added.contains(harness));
-                chosen.extend(added);
-                if chosen.is_empty() {
-                    chosen = detect_harnesses(workspace, set)?;
-                }
-            }
-            (Verb::FollowSource, Some(set)) => {
-                leaving.extend(no_longer_listed(previous, set).filter(|harness| chosen.contains(harness)));
-                let listed_before = previous.and_then(|record| record.set.harnesses.as_deref()).unwrap_or_default();
-                chosen.extend(set.harnesses.iter().flatten().filter(|harness| !listed_before.contains(harness)));
-            }
-            _ => {}
-        }
-        let versions: Vec<_> = declared.into_iter().chain(previous.map(|record| &record.set)).collect();
-        let unlisted = orphans::unlisted_agents(workspace, scope, &versions, &chosen);
-        // With no record, this is an install after the record was deleted, which should restore every agent.
-        if previous.is_some() {
-            leaving.extend(&unlisted);
-        }
-        chosen.extend(unlisted);
-        // For an install, `--harness` adds agents. For every other command it narrows them.
-        if let Some(only) = &self.harnesses
-            && verb != Verb::Install
-        {
-            chosen.retain(|harness| only.contains(harness));
-        }
-        chosen.sort();
-        chosen.dedup();
-        if verb == Verb::Uninstall {
-            leaving = chosen.clone();
-        }
-        Ok((chosen, leaving))
-    }
-
-    /// Looks up the set's program and the dispatcher. One that is not found now keeps its recorded path.
-    fn find_programs(
-        &self,
-        workspace: &Workspace,
-        set: &Set,
-        harnesses: &[Harness],
-        previous: Option<&Record>,
-        paths: &mut Paths,
-    ) -> Result<(), Error> {
-        if let Some(name) = &set.program {
-            if let Some(found) = self.program.clone().or_else(|| workspace.find_program(name)) {
-                paths.program = Some(path_text(&found)?);
-            }
-        } else {
-            paths.program = None;
-        }
-        let recorded = previous.iter().flat_map(|record| &record.installs).map(|install| install.harness);
-        let calls_dispatcher = set.runner.is_none() && set.needs_runner_in(harnesses.iter().copied().chain(recorded));
-        if !calls_dispatcher {
-            paths.dispatcher = None;
-        } else if let Some(found) = dispatcher::choose(workspace) {
-            paths.dispatcher = Some(path_text(&found)?);
-        }
-        Ok(())
-    }
-}
-
-/// If the set's program is no longer at its recorded path, takes the one on `PATH`.
-fn replace_missing_program(workspace: &Workspace, set: &Set, paths: &mut Paths) -> Result<(), Error> {
-    if paths.program.as_ref().is_some_and(|path| workspace.source.probe(Path::new(path)) == Probe::Absent)
-        && let Some(found) = set.program.as_ref().and_then(|name| workspace.find_program(name))
-    {
-        paths.program = Some(path_text(&found)?);
-    }
-    Ok(())
-}
-
-/// The paths for a set's placeholders, with the programs that its record names.
-fn recorded_paths(workspace: &Workspace, scope: Scope, name: &str, previous: Option<&Record>) -> Result<Paths, Error> {
-    let files = workspace.record_folder(scope, name).join(record::FILES);
-    if scope == Scope::Project {
-        let mut below_git_root = String::new();
-        for part in workspace.git_root().and_then(|top| workspace.project.strip_prefix(top).ok()).into_iter().flatten()
-        {
-            below_git_root += &format!("/{}", path_text(Path::new(part))?);
-        }
-        let files = workspace.label(scope, &files);
-        return Ok(Paths { below_git_root, project: String::new(), files, program: None, dispatcher: None });
-    }
-    Ok(Paths {
-        below_git_root: String::new(),
-        project: if scope == Scope::Local { path_text(&workspace.project)? } else { String::new() },
-        files: path_text(&files)?,
-        program: previous.and_then(|record| record.program.clone()),
-        dispatcher: previous.and_then(|record| record.dispatcher.clone()),
-    })
 }
 
 /// An uninstall removes the recorded set, and also whatever the `replaces` of the given manifest matches.
@@ -298,31 +158,6 @@ fn with_patterns_of(recorded: &Set, declared: &Set) -> Set {
     let more = declared.replaces.iter().filter(|pattern| !recorded.replaces.contains(pattern));
     let program = declared.program.clone().or(recorded.program.clone());
     Set { replaces: recorded.replaces.iter().chain(more).cloned().collect(), program, ..recorded.clone() }
-}
-
-/// The agents that the recorded manifest listed and `set` does not. A manifest without a list removes none.
-fn no_longer_listed<'a>(previous: Option<&'a Record>, set: &'a Set) -> impl Iterator<Item = Harness> + 'a {
-    let listed_before = previous.and_then(|record| record.set.harnesses.as_ref()).into_iter().flatten().copied();
-    listed_before.filter(|harness| set.harnesses.as_ref().is_some_and(|listed| !listed.contains(harness)))
-}
-
-/// The agents that are present now, among the set's `harnesses` if it has any.
-pub(super) fn found_harnesses(workspace: &Workspace, set: Option<&Set>) -> Vec<Harness> {
-    let candidates = set.and_then(|set| set.harnesses.as_deref()).unwrap_or(Harness::all());
-    candidates.iter().copied().filter(|harness| workspace.uses(*harness)).collect()
-}
-
-fn detect_harnesses(workspace: &Workspace, set: &Set) -> Result<Vec<Harness>, Error> {
-    let found = found_harnesses(workspace, Some(set));
-    if found.is_empty() {
-        let agents = if set.harnesses.is_some() { "none of the set's agents" } else { "no coding agent" };
-        return Err(Error::new(
-            ErrorKind::NothingFits,
-            format!("{agents} was found on this machine or in this project"),
-        )
-        .with_hint("run this command again with `--harness NAME`; `hookset harnesses` lists the names"));
-    }
-    Ok(found)
 }
 
 /// An install that would add nothing to any agent is an error, unless the set is empty and only removes old entries.
@@ -346,14 +181,6 @@ fn refuse_if_nothing_fits(job: &Job, plan: &Plan) -> Result<(), Error> {
         _ => format!("no {what} of `{}` fits the chosen agents: {}", set.name, reasons.join("; ")),
     };
     Err(Error::new(ErrorKind::NothingFits, cause).with_hint("`hookset harnesses` shows what each agent can do"))
-}
-
-fn path_text(path: &Path) -> Result<String, Error> {
-    path.to_str().map(str::to_owned).ok_or_else(|| {
-        Error::new(ErrorKind::Request, "a config cannot hold this path, which is not UTF-8")
-            .in_file(path)
-            .with_hint("rename it")
-    })
 }
 
 /// A row that names the agents which have the set and which only a later release knows. No command changes them.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Installer;
 use super::migration_source::{SourceAgentState, source_agent};
-use super::prepare::Verb;
+use super::verb::Verb;
 use crate::edit::Conflict;
 use crate::error::{Error, Position};
 use crate::files::{FileState, Probe, hash};

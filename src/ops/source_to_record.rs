@@ -1,34 +1,36 @@
 //! Decides which source a project's record names.
 
-use super::git;
+use std::path::PathBuf;
+
+use super::Installer;
 use crate::harness::Harness;
 use crate::inventory::Workspace;
 use crate::manifest::Manifest;
 use crate::migrate;
 use crate::model::Scope;
-use crate::record::{RECORDS_FOLDER, Record, SetSource};
+use crate::record::{RECORDS_FOLDER, SetSource};
 
-/// The source that the record of a set names after an install from `manifest`.
-pub(super) fn source_to_record(
-    workspace: &Workspace,
-    scope: Scope,
-    manifest: &Manifest,
-    previous: Option<&Record>,
-) -> Option<SetSource> {
-    if scope != Scope::Project {
-        return None;
+impl Installer {
+    /// The source that the record of a set names after an install from `manifest`.
+    pub(super) fn source_to_record(
+        &self,
+        workspace: &Workspace,
+        scope: Scope,
+        manifest: &Manifest,
+    ) -> Option<SetSource> {
+        if scope != Scope::Project || self.is_manifest_ignored {
+            return None;
+        }
+        if manifest.path.is_none() {
+            let is_origin = |harness: &&Harness| manifest.set.version == Some(migrate::copy_version(**harness));
+            return Harness::all().iter().find(is_origin).copied().map(SetSource::Migration);
+        }
+        workspace.label(scope, &path_in_project(workspace, manifest)?).parse().ok().map(SetSource::Manifest)
     }
-    let Some(path) = &manifest.path else {
-        let is_origin = |harness: &&Harness| manifest.set.version == Some(migrate::copy_version(**harness));
-        return Harness::all().iter().find(is_origin).copied().map(SetSource::Migration);
-    };
-    let path = workspace.in_project(&workspace.source.resolve(path))?;
-    let source = SetSource::Manifest(workspace.label(scope, &path).parse().ok()?);
-    if previous.is_some_and(|record| record.source.as_ref() == Some(&source)) {
-        return Some(source);
-    }
-    // Other clones do not have a manifest that git ignores, such as one in an installed package.
-    let is_shared =
-        !path.starts_with(workspace.project.join(RECORDS_FOLDER)) && git::ignored(workspace, [&*path]).is_empty();
-    is_shared.then_some(source)
+}
+
+/// The manifest's path with links resolved, if that is in the project and not among hookset's own files.
+pub(super) fn path_in_project(workspace: &Workspace, manifest: &Manifest) -> Option<PathBuf> {
+    let path = workspace.in_project(&workspace.source.resolve(manifest.path.as_ref()?))?;
+    (!path.starts_with(workspace.project.join(RECORDS_FOLDER))).then_some(path)
 }

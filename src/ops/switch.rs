@@ -1,6 +1,6 @@
 //! `enable` and `disable`: of a set or one of its hooks, for everyone or for this user in this checkout.
 
-use super::prepare::Verb;
+use super::verb::Verb;
 use super::{Installer, Which};
 use crate::error::{Error, ErrorKind, unknown};
 use crate::files::{PRIVATE, Probe, Step};

@@ -158,8 +158,8 @@ fn next_record(job: &Job, plans: &[HarnessPlan]) -> Record {
         record.set = job.set.clone();
         record.source = job.source.cloned();
         record.contents = originals(job);
-        record.dispatcher = job.paths.dispatcher.clone();
     }
+    record.dispatcher = job.paths.dispatcher.clone();
     record.program = job.paths.program.clone();
     let is_planned =
         |install: &Install| job.harnesses.contains(&install.harness) && job.workspace.is_in_use(install, job.scope);

@@ -11,7 +11,7 @@ use crate::edit::Conflict;
 use crate::files::{File, FileState, Step};
 use crate::inventory::Workspace;
 use crate::model::Scope;
-use crate::ops::prepare::Verb;
+use crate::ops::verb::Verb;
 use crate::ops::{Installer, git};
 use crate::plan::{self, Preview};
 use crate::report::{Code, Note, Row};

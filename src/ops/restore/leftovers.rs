@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind};
 use crate::files::{FileState, Step};
 use crate::harness::Harness;
 use crate::inventory::{self, Workspace};
-use crate::ops::prepare::Verb;
+use crate::ops::verb::Verb;
 use crate::record::{Entry, Install, Record};
 use crate::report::{Level, Outcome};
 use crate::store;

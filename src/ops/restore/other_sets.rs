@@ -14,7 +14,7 @@ use crate::inventory::{self, Workspace};
 use crate::model::{Name, Scope};
 use crate::ops::Installer;
 use crate::ops::ownership::{command_hash, commands_of_other_sets};
-use crate::ops::prepare::Verb;
+use crate::ops::verb::Verb;
 use crate::record;
 use crate::report::{Code, Listed};
 use crate::store::{self, Ownership, UndoSteps};

@@ -7,7 +7,7 @@ use super::pairs::Pair;
 use super::paths;
 use super::wanted::Resource;
 use crate::edit::Scaffold;
-use crate::files::{FileState, PRIVATE, Step};
+use crate::files::{FileState, PRIVATE, Step, with_slashes};
 use crate::harness::Harness;
 use crate::inventory::syntax_of;
 use crate::model::Scope;
@@ -147,7 +147,7 @@ fn known_scaffold(job: &Job, plans: &[HarnessPlan], path: &Path) -> Scaffold {
 /// A config's name in an install: its path from the agent's root, if it lies there.
 fn scaffold_key(job: &Job, install: &Install, path: &Path) -> String {
     let root = job.workspace.root(install.harness, job.scope);
-    path.strip_prefix(root).map_or_else(|_| paths::label(job, path), paths::with_slashes)
+    path.strip_prefix(root).map_or_else(|_| paths::label(job, path), with_slashes)
 }
 
 /// The warning for a file of instructions that is longer than an agent reads. `steps` may change it.

@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::edit::Quirk;
+use crate::files::with_slashes;
 use crate::harness::{AgentPath, Harness, TextUse};
 use crate::inventory::{folder_scope, instruction_files};
 use crate::model::{Name, RelativePath, Scope};
@@ -19,10 +20,6 @@ pub(super) fn label(job: &Job, path: &Path) -> String {
         Ok(rest) if !is_in_project => format!("~/{}", with_slashes(rest)),
         _ => job.workspace.label(job.scope, path),
     }
-}
-
-pub(super) fn with_slashes(relative: &Path) -> String {
-    relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 /// The path that a label stands for. It is not checked, so it must only be compared with others.

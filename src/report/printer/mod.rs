@@ -13,6 +13,7 @@ pub use text::{Block, Text, Tone};
 
 use crate::env::Env;
 use crate::error::{Error, Position};
+use crate::files::with_slashes;
 
 /// Words a [`Report`](crate::Report) or an [`Error`] as the `hookset` program does.
 ///
@@ -64,7 +65,6 @@ impl Printer {
     pub fn path(&self, path: &Path) -> String {
         let Some((cwd, home)) = &self.folders else { return path.display().to_string() };
         let below = |folder: &Path| path.strip_prefix(folder).ok().filter(|_| folder.parent().is_some());
-        let with_slashes = |relative: &Path| relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         // In the home itself, `~/.claude` is clearer than `.claude`.
         match (below(cwd).filter(|_| cwd != home), below(home)) {
             (Some(relative), _) if relative == Path::new("") => ".".to_owned(),

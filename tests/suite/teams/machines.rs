@@ -57,10 +57,12 @@ fn another_config_folder_in_the_same_home_is_no_new_machine() {
 
 #[test]
 fn a_fix_replaces_a_dispatcher_that_this_machine_lacks() {
-    let repository = Repository::new();
-    repository.install(&guard("s", "portable", "refused"), &["--scope", "global", "--harness", "claude"]).exits(0);
-    std::fs::remove_file(repository.bin.join("hookset")).unwrap();
-    repository.hookset("check").exits(1);
-    repository.hookset("check --fix").exits(0);
-    assert!(repository.fire(&repository.guard_entries(GLOBAL_SETTINGS)[0]).contains("refused"));
+    for (scope, settings) in [("global", GLOBAL_SETTINGS), ("local", ".claude/settings.local.json")] {
+        let repository = Repository::new();
+        repository.install(&guard("s", "portable", "refused"), &["--scope", scope, "--harness", "claude"]).exits(0);
+        std::fs::remove_file(repository.bin.join(format!("hookset{}", std::env::consts::EXE_SUFFIX))).unwrap();
+        repository.hookset("check").exits(1);
+        repository.hookset("check --fix").exits(0);
+        assert!(repository.fire(&repository.guard_entries(settings)[0]).contains("refused"), "{scope}");
+    }
 }

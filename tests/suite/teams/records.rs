@@ -27,6 +27,20 @@ fn a_record_names_only_a_source_that_every_clone_has() {
 }
 
 #[test]
+fn a_manifest_that_git_ignores_is_no_source_for_a_check_or_a_fix_either() {
+    let repository = Repository::new();
+    repository.write(".gitignore", "node_modules\n");
+    repository.write("node_modules/tool/hookset.toml", guard("s", "portable", "x"));
+    repository.hookset("install node_modules/tool --harness claude").exits(0);
+    let installed = repository.read(RECORD);
+    repository.hookset("check node_modules/tool").exits(0);
+    for command in ["check --fix", "install", "enable"] {
+        let report = repository.hookset(&format!("{command} ./node_modules/tool --json")).exits(0).json();
+        assert_eq!((&report["changed"], &repository.read(RECORD)), (&json!(false), &installed), "{command}");
+    }
+}
+
+#[test]
 fn a_plugin_in_the_project_is_a_source() {
     let repository = Repository::new();
     repository.write("plugin/.claude-plugin/plugin.json", r#"{"name": "s"}"#);
