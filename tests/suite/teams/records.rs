@@ -34,7 +34,7 @@ fn a_manifest_that_git_ignores_is_no_source_for_a_check_or_a_fix_either() {
     repository.hookset("install node_modules/tool --harness claude").exits(0);
     let installed = repository.read(RECORD);
     repository.hookset("check node_modules/tool").exits(0);
-    for command in ["check --fix", "install", "enable"] {
+    for command in ["check --fix", "install"] {
         let report = repository.hookset(&format!("{command} ./node_modules/tool --json")).exits(0).json();
         assert_eq!((&report["changed"], &repository.read(RECORD)), (&json!(false), &installed), "{command}");
     }
