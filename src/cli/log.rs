@@ -30,7 +30,7 @@ impl LogArgs {
         let entries = &entries[entries.len().saturating_sub(self.last)..];
         terminal.show(&read_only_json(&entries), || {
             if entries.is_empty() {
-                return terminal.say("Nothing is logged. Only portable hooks write to the log.");
+                return terminal.say("Nothing is logged. The log gets a line when an agent calls a portable hook.");
             }
             let heading = ["TIME", "AGENT", "EVENT", "HOOK", "OUTCOME", "TOOK", "DETAIL"];
             terminal

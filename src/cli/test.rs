@@ -41,6 +41,8 @@ pub struct TestArgs {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Expected {
+    // The word that the report and the log have for a refusal.
+    #[value(alias = "block")]
     Deny,
     Ask,
     Context,

@@ -35,16 +35,19 @@ fn listed(source: &HookSource, status: &HookStatus) -> Listed {
         }
         HookForm::Entry { hook, .. } => ("command".into(), Some(hook.handler.command.to_string())),
     };
-    let mut runs: Vec<_> = source.set_commands(status).iter().map(|set| set_command_line(source, set)).collect();
-    if runs.is_empty() {
-        runs.extend(command.clone().map(|command| with_arguments(source, status, command)));
-    }
-    let by_command = || match status.form {
+    let called_set = || match status.form {
         HookForm::Entry { hook, .. } => dispatched_set(source.workspace, source.harness, source.scope, hook),
         HookForm::Script(_) => None,
     };
+    let set_commands = source.set_commands(status).into_iter().filter(|set| !set.has_raw_entry);
+    let mut runs: Vec<_> = set_commands.map(|set| set_command_line(source, &set)).collect();
+    if runs.is_empty() {
+        // An entry that calls the dispatcher for no hook is mostly shell text that looks for `hookset`.
+        let dispatcher = called_set().map(|set| format!("hookset run {set}"));
+        runs.extend(dispatcher.or_else(|| command.clone().map(|command| with_arguments(source, status, command))));
+    }
     Listed {
-        set: status.owner.or_else(by_command).map(str::to_owned),
+        set: status.owner.or_else(called_set).map(str::to_owned),
         plugin: source.origin.plugin().map(|plugin| plugin.name.clone()),
         managed: matches!(source.origin, Origin::Managed),
         harness: source.harness,

@@ -35,6 +35,8 @@ pub(crate) struct SetCommand<'a> {
     pub paths: SetPaths<'a>,
     /// For a portable hook, the agent that it is written for.
     pub speaks: Option<Harness>,
+    /// Whether the manifest gives this agent's whole entry, which may then have another command.
+    pub has_raw_entry: bool,
 }
 
 /// Finds the manifests' hooks behind the entries of one agent in one scope.
@@ -96,6 +98,7 @@ impl<'a> SetCommands<'a> {
             },
             paths: SetPaths { project: &self.workspace.project, files, program: definition.program(self.scope) },
             speaks: set.is_portable(hook).then(|| hook.speaks.or(set.speaks).unwrap_or(Harness::COMMON)),
+            has_raw_entry: hook.raw_entry_in(harness).is_some(),
         };
         hooks.into_iter().map(describe).collect()
     }

@@ -46,7 +46,8 @@ impl Installer {
         let (name, title) = (&record.set.name, agent.title());
         let mistake = source.notes.iter().chain(&source.mistakes).next().cloned();
         if mistake.is_none() && !source.has_own_hooks() {
-            let note = Note::new(Code::SourceMissing, format!("the set is a copy of {title}'s hooks, which are gone"));
+            let message = format!("the set is a copy of {title}'s hooks, which are gone or now belong to another set");
+            let note = Note::new(Code::SourceMissing, message);
             let remove = format!("run `hookset uninstall {name} --scope {scope}`");
             return SourceAgentState::Empty(match scope {
                 Scope::Project => {

@@ -1,5 +1,7 @@
 //! Warnings for a set's author, about a manifest that is valid but probably does not say what was meant.
 
+use std::collections::HashMap;
+
 use crate::manifest::{Hook, Set};
 use crate::report::{Code, Note};
 use crate::shell::misspelt_placeholder;
@@ -7,6 +9,28 @@ use crate::shell::misspelt_placeholder;
 pub(crate) fn advice_for_author(set: &Set) -> Vec<Note> {
     let notes = set.hooks.iter().filter_map(misspelt_placeholder_note).chain(opt_out_note(set));
     notes.map(Note::for_author).collect()
+}
+
+/// A note for each hook whose `command` differs from the installed one while an agent's `entry` is still the same.
+pub(super) fn unchanged_entries(installed: &Set, set: &Set) -> Vec<Note> {
+    let installed: HashMap<_, _> = installed.hooks.iter().map(|hook| (&*hook.id, hook)).collect();
+    let mut notes = Vec::new();
+    for hook in &set.hooks {
+        let Some(old) = installed.get(&*hook.id).filter(|old| old.command != hook.command) else { continue };
+        for (agent, _) in
+            hook.on.iter().filter(|(agent, on)| on.entry.is_some() && on.entry.as_ref() == old.raw_entry_in(**agent))
+        {
+            let message = format!(
+                "the `command` of hook `{}` has changed, but {} gets `on.{agent}.entry`, which has not",
+                hook.id,
+                agent.title()
+            );
+            notes.push(
+                Note::new(Code::HookChanged, message).with_remedy("make the same change there, or delete that key"),
+            );
+        }
+    }
+    notes
 }
 
 fn misspelt_placeholder_note(hook: &Hook) -> Option<Note> {

@@ -123,6 +123,9 @@ fn plan(job: &Job) -> Plan {
     in_folder.notes.extend(diagnose::newer_runner(job));
     if job.has_manifest && !job.removes_set() {
         in_folder.notes.extend(advice_for_author(job.set));
+        in_folder
+            .notes
+            .extend(job.previous.into_iter().flat_map(|record| advice::unchanged_entries(&record.set, job.set)));
         in_folder.notes.extend(programs::transient_program_note(job));
     }
     let exclude = keep_out_of_git(job, &mut in_agents, skips_an_agent, &mut in_folder);

@@ -160,6 +160,51 @@ fn an_edit_to_an_entry_is_installed_and_other_agents_get_the_portable_hook() {
 }
 
 #[test]
+fn install_list_and_test_show_that_the_source_agent_keeps_its_entry_after_an_edit_to_the_command() {
+    let sandbox =
+        with(CLAUDE, json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "echo old" }] }] } }));
+    let manifest = import(&sandbox, "claude");
+    let installed = sandbox.install(&manifest, &["--adopt", "--harness", "claude,gemini"]).exits(0);
+    assert!(!installed.stderr.contains("on.claude.entry") && !installed.stdout.contains("files"), "{installed:?}");
+    let edited = manifest.replace("command = \"echo old\"", "command = \"echo new\"");
+    sandbox.install(&edited, &[]).exits(0).says("Claude Code gets `on.claude.entry`, which has not");
+    let runs = |agent| sandbox.run(&["list", "--harness", agent, "--json"]).json()["results"][0]["runs"].take();
+    assert_eq!([runs("claude"), runs("gemini")], [json!(["echo old"]), json!(["echo new"])]);
+    sandbox.run(&["test", "mine", "--harness", "claude"]).says("-> old");
+}
+
+#[test]
+fn test_names_the_key_of_an_entry_that_it_cannot_run() {
+    let (agent, path, config) = configs().swap_remove(1);
+    let manifest = import(&with(path, config), agent);
+    Sandbox::new().run_with_input(&["test", "-", "--harness", agent], manifest).exits(2).says("the key `env`");
+}
+
+#[test]
+fn list_abbreviates_an_entry_that_only_shows_a_guards_failures() {
+    let sandbox = Sandbox::new();
+    let hook = "id = 'a'\nevent = 'PreToolUse'\nlane = 'safety'\ncommand = 'guard'";
+    sandbox
+        .install(&format!("name = 's'\nprotocol = 'portable'\n[[hooks]]\n{hook}"), &["--harness", "cursor"])
+        .exits(0);
+    let listing = sandbox.run(&["list", "--json"]).json();
+    let runs: Vec<_> = listing["results"].as_array().unwrap().iter().map(|row| &row["runs"][0]).collect();
+    assert_eq!(runs, ["guard", "hookset run s"]);
+}
+
+#[test]
+fn a_plugins_manifest_does_not_list_the_file_that_it_is_printed_to() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p/.claude-plugin/plugin.json", r#"{"name": "p"}"#);
+    let handler = json!({ "type": "command", "command": "sh ${CLAUDE_PLUGIN_ROOT}/stop.sh" });
+    sandbox.write("p/hooks/hooks.json", json!({ "hooks": { "Stop": [{ "hooks": [handler] }] } }).to_string());
+    sandbox.write("p/stop.sh", "");
+    let manifest = sandbox.run(&["import", "p"]).exits(0).says("stop.sh").stdout;
+    sandbox.write("p/hookset.toml", "");
+    assert_eq!(sandbox.run(&["import", "p"]).exits(0).stdout, manifest);
+}
+
+#[test]
 fn an_entry_that_the_agent_would_not_read_is_refused() {
     for (keys, cause) in [
         ("on.claude.entry = '{\"hooks\": '", "not valid JSON"),

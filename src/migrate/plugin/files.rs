@@ -41,8 +41,9 @@ impl Listing {
     pub(super) fn to_ship(plugin: &PluginFolder, commands: &str) -> Result<Self, Error> {
         let locations = Harness::all().iter().flat_map(|agent| agent.spec().writable_locations(Scope::Project));
         let folders = locations.filter_map(|location| location.file.split('/').next());
-        let unused: Vec<_> =
-            folders.filter(|name| name.starts_with('.') && !commands.contains(&format!("/{name}/"))).collect();
+        let unused = folders.filter(|name| name.starts_with('.') && !commands.contains(&format!("/{name}/")));
+        // The output of `import` may be going to this file.
+        let unused: Vec<_> = unused.chain(["hookset.toml"]).collect();
         let listing = Self::without(plugin, "", &unused)?;
         check_size(plugin, &listing.files)?;
         Ok(listing)

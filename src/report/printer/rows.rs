@@ -40,6 +40,9 @@ impl Printer {
                 continue;
             }
             lines.push(self.heading(&rows[0]));
+            // The row of the set's own folder may be there only for its notes, which are printed later.
+            let is_shown = |row: &&Row| row.harness().is_some() || row.outcome() != Outcome::Unchanged;
+            let rows: Vec<_> = rows.iter().filter(is_shown).collect();
             let subject_width = rows.iter().map(|row| subject(row).len()).max().unwrap_or(0);
             let outcome_width = rows.iter().map(|row| what_happened(report, row).1.len()).max().unwrap_or(0);
             for row in rows {
@@ -85,7 +88,7 @@ impl Printer {
             .collect();
         if report.deletes(path) {
             details.push("file deleted".to_owned());
-        } else if matches!(row.outcome(), Outcome::Removed | Outcome::Disabled) {
+        } else if row.outcome() == Outcome::Removed || (row.outcome() == Outcome::Disabled && row.harness().is_some()) {
             details.push("file kept".to_owned());
         }
         let details = if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) };

@@ -40,10 +40,19 @@ impl Printer {
     /// What [`Installer::check`](crate::Installer::check) found, or what `fix` repaired and what is left.
     pub fn findings(&self, report: &Report) -> Text {
         let mut blocks = Vec::new();
+        // One file may hold the entries of several sets.
+        let mut printed = HashSet::new();
         for row in report.results() {
             let fixed =
                 |path| format!("{} {}", self.styled(Tone::Success, "fixed:"), self.changed_file(report, row, path));
-            blocks.extend(row.files().iter().map(|path| Block::Result(fixed(path))));
+            blocks.extend(
+                row.files()
+                    .iter()
+                    .map(AsRef::as_ref)
+                    .map(fixed)
+                    .filter(|line| printed.insert(line.clone()))
+                    .map(Block::Result),
+            );
         }
         for shared in shared(report.results()).iter().filter(|shared| shared.note.level() != Level::Info) {
             let lines = self.shared_note(shared, &format!("{}: ", self.heading(shared.rows[0])));

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::expectation::Effect;
 use super::samples::Sample;
 use crate::error::Error;
-use crate::harness::Harness;
-use crate::manifest::{DEFAULT_TIMEOUT, Hook};
-use crate::model::Event;
+use crate::harness::{Harness, KeyMeaning};
+use crate::manifest::{DEFAULT_TIMEOUT, Hook, Override};
+use crate::model::{Command, Event};
 use crate::protocol::{AgentEvent, Answer, Call, Output, fields};
 use crate::run::child::{HookProcess, HookRun};
 use crate::run::context::RunContext;
@@ -19,6 +19,7 @@ use crate::run::failure::{Consequence, Failure};
 use crate::run::log::{HookOutcome, LogEntry};
 use crate::run::notices::{self, NoticeQueue};
 use crate::run::{lanes, requirements, select};
+use crate::shell::escape;
 
 /// The result of one sample event in one agent, or a hook that the agent cannot take.
 #[derive(Clone, Debug, Serialize)]
@@ -103,7 +104,7 @@ pub(super) fn run_sample(context: &RunContext, sample: Sample) -> Result<Trial, 
         }
         Some(hook) => {
             call.fill_in_defaults(&context.project);
-            let answer = run_native_hook(context, hook, &call, &mut log);
+            let answer = as_installed(hook, harness).and_then(|hook| run_native_hook(context, &hook, &call, &mut log));
             answer.map_err(|reason| log.add_hook(&hook.id, HookOutcome::Skipped, reason)).ok()
         }
     };
@@ -127,6 +128,27 @@ pub(super) fn require_effect(trials: &mut [Trial], expected: Effect) {
             trials[index].problems.push(problem);
         }
     }
+}
+
+/// The hook with the command and matcher of its `on.<agent>.entry`, if it has one. The error says why it cannot be run.
+fn as_installed(hook: &Hook, harness: Harness) -> Result<Hook, String> {
+    use KeyMeaning::*;
+    let Some(entry) = hook.raw_entry_in(harness) else { return Ok(hook.clone()) };
+    let (spec, handler) = (harness.spec(), entry.handler());
+    let changes_start = |(key, meaning): &&(&str, KeyMeaning)| {
+        matches!(meaning, Program | Arguments | ExpandedArguments | Variables | ExpandedVariables | Folder | Shell)
+            && handler.get(key).is_some()
+    };
+    if let Some((key, _)) = spec.import.keys.iter().find(changes_start) {
+        return Err(format!("`test` cannot run `on.{harness}.entry`, because it has the key `{key}`"));
+    }
+    let command = match spec.command_of(&handler) {
+        "" => return Err(format!("`on.{harness}.entry` has no command")),
+        text => Command::Text(escape(text)),
+    };
+    let matcher = entry.matcher(spec).unwrap_or_default().to_owned();
+    let on = Override { command: Some(command), matcher: Some(matcher), native: true, ..Override::default() };
+    Ok(Hook { on: [(harness, on)].into(), ..hook.clone() })
 }
 
 /// Runs a native hook as the agent would, and passes its output on unchanged. The error says why it would not run.
