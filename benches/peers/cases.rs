@@ -132,6 +132,17 @@ impl Bench {
         Ok(cases)
     }
 
+    /// A hook that says nothing, and a guard that answers in JSON.
+    pub fn typical_events(&self) -> io::Result<Vec<Case>> {
+        let reply = json!({"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "no"}});
+        let mut guard = Installer::hookset("claude", "portable", json!(format!("echo '{reply}'")));
+        guard.files[0].1 += "lane = 'safety'\n";
+        [Installer::hookset("claude", "portable", json!(["/bin/true"])), guard]
+            .map(|it| self.event(it))
+            .into_iter()
+            .collect()
+    }
+
     /// Commands that find nothing to do, with a set installed in every harness.
     pub fn repeats(&self) -> io::Result<Vec<Case>> {
         let installed = || self.installed(Installer::hookset("all", "native", json!("/bin/true")));

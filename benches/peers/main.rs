@@ -3,6 +3,7 @@
 //! `cargo bench --bench peers [-- FILTER]`. The peers are taken from `PATH`; see docs/performance.md.
 
 mod cases;
+mod event_functions;
 mod growth;
 mod measure;
 
@@ -15,6 +16,9 @@ use measure::{Figure, Table};
 fn main() -> io::Result<()> {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let disk = Bench::new(Path::new(env!("CARGO_TARGET_TMPDIR")))?;
+    if filter == "event-functions" {
+        return event_functions::rewrite(&disk.typical_events()?);
+    }
     // A sync costs nothing in memory, which separates hookset's own work from the disk's.
     let memory = Bench::new(Path::new("/dev/shm")).inspect_err(|_| eprintln!("skipped: /dev/shm is missing")).ok();
 
