@@ -21,7 +21,10 @@ pub struct Cli {
 pub const EXIT_CODES: &str =
     "Exit codes: 0 done; 1 check, doctor or test found something; 2 error, nothing changed; 3 you need to edit a file.";
 
+// `defer` sets up only the flags of the command that is given. With it, a doc comment on a struct of flags would replace
+// the description of the command, so those structs have plain comments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Install or upgrade a set
     Install {

@@ -11,7 +11,7 @@ use super::options::{WriteOptions, installer_for, parse_harnesses};
 use super::results;
 use super::terminal::{BOLD, GREEN, PLAIN, RED, Terminal, YELLOW, escape_controls, styled};
 
-/// The flags that choose the hooks to read.
+// The flags that choose the hooks to read.
 #[derive(Args)]
 struct SourceOptions {
     /// The set's name [default: from-<agent>]

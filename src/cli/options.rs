@@ -7,7 +7,7 @@ use hookset::{Env, Error, Harness, Installer, Manifest, Scope};
 
 use super::input::process_env;
 
-/// The flags that choose the project, scope and harnesses that a command works on.
+// The flags that choose the project, scope and harnesses that a command works on.
 #[derive(Args)]
 pub struct TargetOptions {
     /// project, local or global [default: for install, the manifest's `scope` or else project; otherwise every scope that has the set]
@@ -38,7 +38,7 @@ enum Choice {
     Found,
 }
 
-/// The flags that every command that writes has.
+// The flags that every command that writes has.
 #[derive(Args)]
 pub struct WriteOptions {
     /// Write nothing, and print the changes as a diff
@@ -49,7 +49,7 @@ pub struct WriteOptions {
     pub force: bool,
 }
 
-/// The flags of a command that changes an installed set.
+// The flags of a command that changes an installed set.
 #[derive(Args)]
 pub struct ChangeOptions {
     #[command(flatten)]

@@ -11,7 +11,9 @@ use hookset::{Harness, Scope};
 use super::args::{Cli, EXIT_CODES};
 
 pub fn completions(shell: Shell) -> String {
-    let mut command = Cli::command().mut_subcommands(|command| command.mut_args(with_suggestions));
+    let mut command = Cli::command();
+    command.build();
+    let mut command = command.mut_subcommands(|command| command.mut_args(with_suggestions));
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "hookset", &mut script);
     String::from_utf8_lossy(&script).into_owned()
