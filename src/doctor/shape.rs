@@ -79,7 +79,7 @@ fn ungroup(spec: &Spec, group: Node, matcher: Option<Node>) -> Draft {
             correction = correction.inserting(handler.offset() + 1, &matcher_text);
         }
     }
-    let message = format!("{} takes no group with a `hooks` array here", spec.title);
+    let message = format!("{} does not run a hook that is nested in a second `hooks` array", spec.title);
     Draft::at(WrongShape, group, message, "put each hook directly into the event's list").corrected(correction)
 }
 

@@ -9,10 +9,7 @@ use std::sync::LazyLock;
 use crate::env::Env;
 use crate::harness::Harness;
 use crate::manifest::{Pattern, Set};
-
-/// Interpreters, package runners and their subcommands: words that start the program which follows them.
-const LAUNCHERS: &str = "& bash bun bunx bypass call cmd dash deno dlx env exec node npm npx perl php pipx pnpm \
-    powershell pwsh py python ruby run sh ts-node tsx uv uvx x yarn zsh";
+use crate::shell::scripts::{is_launcher, split_unquoted};
 
 /// The words of the folders in which agents keep their configs, in lower case.
 static AGENT_FOLDER_WORDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
@@ -40,10 +37,11 @@ pub(crate) fn verdict(set: &Set, command: &str) -> Option<Verdict> {
     let judge = |pattern: &Pattern| {
         let before_program = pattern.text_before_program(command, set.program.as_deref())?;
         let mut words = pattern.distinctive_words(set.program.as_deref());
-        let is_first_word = split_words(before_program).len() == 1;
+        let (words_before, start_of_path) = whole_words(before_program);
+        let is_first_word = words_before.is_empty();
         Some(if pattern.has_star() && words.all(|word| AGENT_FOLDER_WORDS.contains(&word.to_lowercase())) {
             Verdict::OnlyAgentFolder
-        } else if only_launches(before_program) && (is_first_word || !pattern.starts_with_program()) {
+        } else if only_launches(&words_before, start_of_path) && (is_first_word || !pattern.starts_with_program()) {
             Verdict::Claimed
         } else {
             Verdict::StartsOtherwise
@@ -56,40 +54,21 @@ pub(crate) fn is_claimed(set: &Set, command: &str) -> bool {
     verdict(set, command) == Some(Verdict::Claimed)
 }
 
-/// Whether `text` is only launchers and their flags, followed by the start of a path.
-fn only_launches(text: &str) -> bool {
-    let mut words = split_words(text);
-    let start_of_path = words.pop().unwrap_or_default();
+/// The whole words in the start of a command, and the start of the next word.
+fn whole_words(text: &str) -> (Vec<&str>, &str) {
+    let mut words = split_unquoted(text, char::is_whitespace);
+    let rest = words.pop().unwrap_or_default();
+    words.retain(|word| !word.is_empty());
+    (words, rest)
+}
+
+/// Whether `words` are only launchers and their flags, and what follows them can be the start of a path.
+fn only_launches(words: &[&str], start_of_path: &str) -> bool {
     // In `sh -c 'audit /var/log/`, the quotes hold a command line, and not a path with a space in it.
     let takes_command_line = |word: &&str| ["-c", "-lc", "-command", "/c"].contains(&&*word.to_lowercase());
     let hides_words = words.iter().any(takes_command_line) && start_of_path.contains(char::is_whitespace);
     let is_flag = |word: &str| word.starts_with('-') || (word.starts_with('/') && word.len() == 2);
     !hides_words && !start_of_path.contains('=') && words.iter().all(|word| is_flag(word) || is_launcher(word))
-}
-
-fn is_launcher(word: &str) -> bool {
-    let file = word.trim_matches(['"', '\'']).rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
-    let name = file.trim_end_matches(".exe").trim_end_matches(".cmd");
-    let without_version = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    !word.contains('=') && LAUNCHERS.split_whitespace().any(|launcher| launcher == without_version)
-}
-
-/// Splits at spaces outside quotes. The last word may be empty or have an open quote, because `text` is only the start
-/// of a command. A backslash escapes only a space, because it also separates the folders of a Windows path.
-fn split_words(text: &str) -> Vec<&str> {
-    let (mut open_quote, mut previous) = (None, ' ');
-    let is_separator = |c: char| {
-        match open_quote {
-            None if c == '"' || c == '\'' => open_quote = Some(c),
-            Some(quote) if quote == c => open_quote = None,
-            _ => {}
-        }
-        let is_escaped = std::mem::replace(&mut previous, c) == '\\';
-        c.is_whitespace() && open_quote.is_none() && !is_escaped
-    };
-    let mut words: Vec<_> = text.split(is_separator).collect();
-    let last = words.pop();
-    words.into_iter().filter(|word| !word.is_empty()).chain(last).collect()
 }
 
 #[cfg(test)]

@@ -2,8 +2,32 @@
 
 use crate::model::Command;
 
+/// The programs that run a script file which is given as their argument.
 const INTERPRETERS: &[&str] =
     &["bash", "bun", "dash", "deno", "node", "perl", "php", "pwsh", "py", "python", "ruby", "sh", "uv", "zsh"];
+
+/// Further programs and subcommands that start the program which follows them, such as package runners.
+const RUNNERS: &[&str] = &[
+    "&",
+    "bunx",
+    "bypass",
+    "call",
+    "cmd",
+    "dlx",
+    "env",
+    "exec",
+    "npm",
+    "npx",
+    "pipx",
+    "pnpm",
+    "powershell",
+    "run",
+    "ts-node",
+    "tsx",
+    "uvx",
+    "x",
+    "yarn",
+];
 
 /// Words that may stand before the program of a command.
 const PREFIXES: &[&str] = &["!", "{", "command", "do", "else", "env", "exec", "if", "then"];
@@ -30,7 +54,9 @@ pub(crate) struct ScriptUse {
 pub(crate) fn scripts_of(command: &Command) -> Vec<ScriptUse> {
     let commands = match command {
         Command::Words(words) => vec![words.clone()],
-        Command::Text(text) => split_commands(text).into_iter().filter_map(shlex::split).collect(),
+        Command::Text(text) => {
+            split_unquoted(text, |c| ";&|()\n".contains(c)).into_iter().filter_map(shlex::split).collect()
+        }
     };
     let (mut scripts, mut folders, mut is_conditional) = (Vec::new(), Vec::new(), false);
     for words in &commands {
@@ -58,8 +84,7 @@ pub(crate) fn scripts_of(command: &Command) -> Vec<ScriptUse> {
 
 /// The interpreter and the script of one simple command.
 fn script_of<'w>(program: &'w str, arguments: &'w [String]) -> Option<(Option<&'static str>, &'w str)> {
-    let name = program.rsplit('/').next()?.trim_end_matches(".exe");
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let name = program_name(program);
     let Some(interpreter) = INTERPRETERS.iter().find(|known| **known == name) else {
         return program.contains('/').then_some((None, program));
     };
@@ -76,25 +101,39 @@ fn script_of<'w>(program: &'w str, arguments: &'w [String]) -> Option<(Option<&'
     }
 }
 
+/// Whether the word, which may have quotes, names a program that starts the one which follows it.
+pub(crate) fn is_launcher(word: &str) -> bool {
+    let name = program_name(word.trim_matches(['"', '\'']));
+    !word.contains('=') && INTERPRETERS.iter().chain(RUNNERS).any(|known| *known == name)
+}
+
+/// In lower case, and without the folder, a Windows extension and a version.
+fn program_name(path: &str) -> String {
+    let file = path.rsplit(['/', '\\']).next().unwrap_or(path).to_lowercase();
+    let name = file.trim_end_matches(".exe").trim_end_matches(".cmd");
+    name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').to_owned()
+}
+
 fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
 }
 
-/// Splits shell text at each `;`, `&`, `|`, parenthesis and line end that stands outside quotes.
-fn split_commands(text: &str) -> Vec<&str> {
+/// Splits shell text at each separator that is neither quoted nor escaped. The parts keep their quotes, and the last
+/// one may leave a quote open.
+pub(crate) fn split_unquoted(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<&str> {
     let (mut open_quote, mut is_escaped) = (None, false);
-    let is_separator = |c: char| {
+    let splits_at = |c: char| {
         match (open_quote, c) {
             _ if is_escaped => is_escaped = false,
             (None | Some('"'), '\\') => is_escaped = true,
             (None, '\'' | '"') => open_quote = Some(c),
             (Some(quote), _) if quote == c => open_quote = None,
-            (None, ';' | '&' | '|' | '(' | ')' | '\n') => return true,
+            (None, _) => return is_separator(c),
             _ => {}
         }
         false
     };
-    text.split(is_separator).collect()
+    text.split(splits_at).collect()
 }
 
 #[cfg(test)]
