@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::Installer;
+use super::transact::real_project;
 use crate::error::{Error, ErrorKind};
 use crate::files::Source;
 use crate::store::{self, Retention, Run, Snapshot, Store};
@@ -129,11 +130,12 @@ impl Installer {
     /// Each installed set keeps the files from before its first install. This cannot be undone.
     pub fn prune_backups(&self) -> Result<Vec<Backup>, Error> {
         let state = self.env.state_dir();
+        let project = real_project(&self.workspace(&Snapshot::new()));
         // Taking the lock would create the state folder.
         let removed = if self.dry_run || !state.exists() {
-            store::prunable(&state, Retention::InstalledSets)?
+            store::prunable(&state, &project)?
         } else {
-            Store::lock(&state)?.prune(Retention::InstalledSets)?
+            Store::lock(&state)?.prune(Retention::InstalledSets, Some(&project))?
         };
         Ok(removed.into_iter().map(Backup::of).collect())
     }

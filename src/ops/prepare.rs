@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::orphans::lost_record;
 use super::placeholder_paths::{recorded_paths, replace_missing_programs};
 use super::verb::Verb;
 use super::{Installer, dispatcher, list_files, moved};
@@ -10,7 +11,7 @@ use crate::inventory::Workspace;
 use crate::manifest::{Contents, Manifest, Set};
 use crate::model::{Name, Scope};
 use crate::plan::{self, Job, Plan, Preview, Shims};
-use crate::record::{Install, Record};
+use crate::record::{FILE_NAME, Install, Record};
 use crate::report::{Code, Note, Outcome, Row};
 
 impl Installer {
@@ -29,6 +30,18 @@ impl Installer {
             && let Some(moved) = moved::for_this_home(workspace, record)
         {
             return self.prepare_with_record(workspace, verb, scope, &moved, manifest);
+        }
+        if previous.is_none()
+            && matches!(verb, Verb::Install | Verb::Uninstall)
+            && let Some(lost) = lost_record::find(workspace, scope, name)
+        {
+            let mut plan = self.prepare_with_record(workspace, verb, scope, &lost, manifest)?;
+            if !plan.keeps_record {
+                // Writing the record only to delete it would leave its folders behind.
+                let path = workspace.record_folder(scope, name).join(FILE_NAME);
+                plan.steps.retain(|step| step.path() != path);
+            }
+            return Ok(plan);
         }
         let (previous, declared) = (previous.as_ref(), manifest.map(|manifest| &manifest.set));
         let Some(set) = declared.or(previous.map(|record| &record.set)) else { return Ok(Plan::default()) };

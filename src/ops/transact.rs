@@ -22,6 +22,11 @@ pub(super) fn backup_key(workspace: &Workspace, scope: Scope, name: &str) -> Str
     workspace.source.resolve(&workspace.record_folder(scope, name)).to_string_lossy().into_owned()
 }
 
+/// The project as the backups name it.
+pub(super) fn real_project(workspace: &Workspace) -> PathBuf {
+    workspace.source.resolve(&workspace.project)
+}
+
 impl Installer {
     /// Applies the plan that `prepare` returns, with a backup under the label that it returns.
     ///
@@ -94,6 +99,8 @@ impl Installer {
         let role = match (workspace.has_record(scope, name), plan.keeps_record) {
             (false, true) => Role::Install,
             (true, false) => Role::Uninstall,
+            // The record had been deleted.
+            (false, false) if action == "uninstall" => Role::Uninstall,
             _ => Role::Change,
         };
         let (key, ownership) = (backup_key(workspace, scope, name), ownership_of(workspace, scope, name, &plan));

@@ -40,7 +40,7 @@ impl Source for Preview<'_> {
     }
 
     fn probe(&self, path: &Path) -> Probe {
-        match self.steps.iter().rfind(|step| step.path() == path) {
+        match self.last_steps.get(path).map(|index| &self.steps[*index]) {
             Some(Step::Delete { .. }) => Probe::Absent,
             _ => self.real.probe(path),
         }

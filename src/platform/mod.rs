@@ -1,10 +1,13 @@
 //! All that differs between operating systems.
 
+mod folder_id;
 pub(crate) mod fs;
 pub(crate) mod process;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+
+pub(crate) use folder_id::folder_id;
 
 /// The system that hookset plans and checks for. It is a value, so that one system can plan and test for another.
 #[doc(hidden)]

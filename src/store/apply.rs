@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::backup::{BackupBody, BackupHeader};
+use super::backup::{BackupBody, BackupHeader, project_of};
 use super::disk::{cannot, holds, is_absence, make_room, remove_if_empty, remove_if_present};
 use super::history::{BackupName, History};
 use super::prune::{self, Retention};
@@ -30,14 +30,14 @@ impl Store {
         if !snapshot.is_current_except(|path| compared_later.contains(path)) {
             return Ok(Applied::Stale);
         }
-        let history = History::list(&self.state_dir)?;
+        let history = History::list(&self.state_dir)?.seen_from(project_of(&label.key));
         let (header, body) = transaction.backup(label, &history)?;
         let mut progress = Completed::default();
         match self.write(&transaction, &header, &body, &mut progress) {
             Ok(()) => {
                 if prune::is_due(&header) {
                     // The run has succeeded, and a later run will try to prune again, so an error here is ignored.
-                    let _ = self.prune(Retention::RecentRuns);
+                    let _ = self.prune(Retention::RecentRuns { now: label.time }, None);
                 }
                 Ok(Applied::Done { backup: header.id.to_string() })
             }

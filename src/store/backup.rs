@@ -2,7 +2,8 @@
 //!
 //! This is a stored format: later releases must still read it, so it may only gain optional keys.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
@@ -44,6 +45,9 @@ pub(super) struct BackupHeader {
     /// Absent in the backups of the first release.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) ownership: Option<Ownership>,
+    /// Identifies the project's folder, also after a move. Absent for a global set, and if the system has no such id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) project_id: Option<String>,
     /// How many bytes follow the first line.
     pub(super) length: u64,
 }
@@ -63,6 +67,12 @@ impl BackupHeader {
     pub(super) fn installation(&self) -> Option<u64> {
         self.installation_after.or(self.installation_before)
     }
+}
+
+/// The project of the set with this key, which is `<project>/.hookset/<set>` or `<project>/.hookset/.local/<set>`.
+/// `None` for a global set.
+pub(crate) fn project_of(key: &str) -> Option<&Path> {
+    Path::new(key).ancestors().skip(1).take(2).find(|folder| folder.ends_with(".hookset"))?.parent()
 }
 
 /// A file as it was before the run.
@@ -178,6 +188,13 @@ pub(super) struct BackupFile {
     pub(super) path: PathBuf,
     body_start: u64,
     modified: SystemTime,
+    indexes: OnceCell<HeaderIndexes>,
+}
+
+/// Positions in the header's lists of files and changes.
+struct HeaderIndexes {
+    files_by_path: HashMap<PathBuf, usize>,
+    changes_by_file: Vec<Vec<usize>>,
 }
 
 /// Every version that one file had during a run. `None` means that the file did not exist.
@@ -204,7 +221,44 @@ impl BackupFile {
         if !line.ends_with(b"\n") || metadata.len().checked_sub(body_start) != Some(header.length) {
             return Err(damaged());
         }
-        Ok(Self { header, path: path.to_owned(), body_start, modified: metadata.modified()? })
+        Ok(Self { header, path: path.to_owned(), body_start, modified: metadata.modified()?, indexes: OnceCell::new() })
+    }
+
+    /// Reads only the header's `key`, which comes before its long lists. `None` if the file is damaged.
+    pub(super) fn key_of(path: &Path) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Start {
+            key: String,
+        }
+        let mut bytes = vec![0; 8192];
+        let length = File::open(path).ok()?.read(&mut bytes).ok()?;
+        bytes.truncate(memchr::memmem::find(&bytes[..length], br#","restore":"#)?);
+        bytes.push(b'}');
+        serde_json::from_slice(&bytes).ok().map(|Start { key }| key)
+    }
+
+    fn indexes(&self) -> &HeaderIndexes {
+        self.indexes.get_or_init(|| {
+            let BackupHeader { files, changes, .. } = &self.header;
+            let mut changes_by_file = vec![Vec::new(); files.len()];
+            for (index, change) in changes.iter().enumerate() {
+                if let Some(of_file) = changes_by_file.get_mut(change.file) {
+                    of_file.push(index);
+                }
+            }
+            let files_by_path = files.iter().map(|file| file.path.as_path().to_owned()).zip(0..).collect();
+            HeaderIndexes { files_by_path, changes_by_file }
+        })
+    }
+
+    /// The index in the header of the file with this path.
+    pub(super) fn index_of(&self, path: &Path) -> Option<usize> {
+        self.indexes().files_by_path.get(path).copied()
+    }
+
+    /// The changes to the file with this index, each with its position among all changes.
+    pub(super) fn changes_to(&self, file: usize) -> impl Iterator<Item = (usize, &SavedChange)> {
+        self.indexes().changes_by_file[file].iter().map(|index| (*index, &self.header.changes[*index]))
     }
 
     /// The size of the backup's file, in bytes.
@@ -221,8 +275,10 @@ impl BackupFile {
             let tail = &original[original.len().checked_sub(tail).ok_or_else(damaged)?..];
             Ok([head, &self.read(middle)?, tail].concat())
         };
-        let changes = self.header.changes.iter().filter(|change| change.file == file);
-        let written = changes.map(|change| change.written.map(rebuild).transpose()).collect::<io::Result<_>>()?;
+        let written = self
+            .changes_to(file)
+            .map(|(_, change)| change.written.map(rebuild).transpose())
+            .collect::<io::Result<_>>()?;
         Ok(FileHistory { before, written })
     }
 

@@ -1,6 +1,6 @@
 //! The folder of backups: numbering, listing and opening them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 use std::{fs, io};
@@ -8,6 +8,7 @@ use std::{fs, io};
 use super::Run;
 use super::backup::{BackupFile, FileHistory, SavedFile};
 use super::disk::{cannot, is_absence};
+use super::moved::ProjectPaths;
 use crate::error::{Error, ErrorKind};
 
 /// The suffix of the backup of a run that changed only some of its files.
@@ -32,10 +33,9 @@ pub(crate) fn saved_bytes(state_dir: &Path, id: &str, path: &Path) -> Result<Opt
     Ok(History::list(state_dir)?.get(id)?.versions_of(path)?.and_then(|(_, versions)| versions.before))
 }
 
-/// The project of the set with this key, which is `<project>/.hookset/<set>` or `<project>/.hookset/.local/<set>`.
-/// `None` for a global set.
-pub(crate) fn project_of(key: &str) -> Option<&Path> {
-    Path::new(key).ancestors().skip(1).take(2).find(|folder| folder.ends_with(".hookset"))?.parent()
+/// The keys of the sets that have a backup. This is much faster than [`runs`], and does not follow a moved project.
+pub(crate) fn keys(state_dir: &Path) -> Result<BTreeSet<String>, Error> {
+    Ok(History::list(state_dir)?.names.iter().filter_map(|name| BackupFile::key_of(&name.path(state_dir))).collect())
 }
 
 /// The name of a backup's file.
@@ -97,10 +97,9 @@ impl PastRun {
 
     /// What the backup holds of one file. `None` if the run did not change it.
     pub(super) fn versions_of(&self, path: &Path) -> Result<Option<(&SavedFile, FileHistory)>, Error> {
-        let files = &self.backup.header.files;
-        let Some(index) = files.iter().position(|file| file.path.as_path() == path) else { return Ok(None) };
+        let Some(index) = self.backup.index_of(path) else { return Ok(None) };
         let versions = self.backup.versions(index).map_err(cannot("read this backup", &self.backup.path))?;
-        Ok(Some((&files[index], versions)))
+        Ok(Some((&self.backup.header.files[index], versions)))
     }
 
     /// The id of the run that first installed the set, if the run left the set installed, even in part.
@@ -113,6 +112,8 @@ impl PastRun {
 /// The names in the folder of backups. A backup is opened only when it is needed.
 pub(super) struct History<'a> {
     state_dir: &'a Path,
+    /// The project in which hookset runs, with links resolved. Its backups may be from before it was moved there.
+    project: Option<&'a Path>,
     /// Oldest first.
     pub(super) names: Vec<BackupName>,
 }
@@ -127,7 +128,11 @@ impl<'a> History<'a> {
         let listed = listed.map_err(cannot("list the backups", &folder))?;
         let mut names: Vec<_> = listed.iter().filter_map(|name| BackupName::parse(name.to_str()?)).collect();
         names.sort_unstable();
-        Ok(Self { state_dir, names })
+        Ok(Self { state_dir, project: None, names })
+    }
+
+    pub(super) fn seen_from(self, project: Option<&'a Path>) -> Self {
+        Self { project, ..self }
     }
 
     /// Ids never repeat, because pruning never removes the newest name.
@@ -142,7 +147,11 @@ impl<'a> History<'a> {
             let error = Error::new(ErrorKind::Request, format!("there is no backup {id:?}"));
             return Err(error.with_hint("`hookset backups` lists the runs that can be undone"));
         };
-        self.open(name).map_err(cannot("read this backup", &name.path(self.state_dir)))
+        // The later backups tell where the project is now.
+        match self.last(|run| run.id() <= name.id)? {
+            Some(run) if run.id() == name.id => Ok(run),
+            _ => self.open(name).map_err(cannot("read this backup", &name.path(self.state_dir))),
+        }
     }
 
     /// Whether the file is the empty one that pruning leaves in place of the newest backup, to reserve its id.
@@ -168,9 +177,14 @@ impl<'a> History<'a> {
     /// Skips a backup that is damaged, of a later format or just pruned, so that one such file does not block all runs.
     pub(super) fn newest_first(&self) -> impl Iterator<Item = Result<PastRun, Error>> {
         use io::ErrorKind::{InvalidData, NotFound, Unsupported};
-        self.names.iter().rev().filter_map(|&name| match self.open(name) {
+        let mut projects = ProjectPaths::starting_with(self.project);
+        self.names.iter().rev().filter_map(move |&name| match self.open(name) {
+            Ok(mut run) => {
+                projects.update(&mut run.backup.header);
+                Some(Ok(run))
+            }
             Err(error) if matches!(error.kind(), InvalidData | NotFound | Unsupported) => None,
-            opened => Some(opened.map_err(cannot("read this backup", &name.path(self.state_dir)))),
+            Err(error) => Some(Err(cannot("read this backup", &name.path(self.state_dir))(error))),
         })
     }
 

@@ -5,14 +5,15 @@
 //! its first install, which then holds one copy of each file however many runs it covers.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io};
 
-use super::backup::{BackupBody, BackupHeader, FORMAT, SavedChange, SavedContent, SavedFile, StoredPath};
+use super::backup::{BackupBody, BackupHeader, FORMAT, SavedChange, SavedContent, SavedFile, StoredPath, project_of};
 use super::disk::{cannot, is_absence, remove_if_present};
-use super::history::{self, History, PastRun, project_of};
+use super::history::{self, History, PastRun};
 use super::summary::{self, FileSummary, forward_order};
-use super::{Run, Store};
+use super::{Run, Store, missing};
 use crate::error::Error;
 use crate::platform::fs::{NewFile, create_new, rename_over, sync_folder};
 
@@ -35,20 +36,33 @@ pub(super) fn is_due(header: &BackupHeader) -> bool {
 pub(crate) enum Retention {
     /// Only what `uninstall --restore` needs for the installed sets.
     InstalledSets,
-    /// Also the newest runs, and the last run of each project that has a set installed.
-    RecentRuns,
+    /// Also the newest runs, and the last run of each project that has a set installed. A project whose folder is
+    /// missing is treated like any other for some time.
+    RecentRuns { now: SystemTime },
 }
 
-/// The runs whose backups [`Store::prune`] would remove, newest first.
-pub(crate) fn prunable(state_dir: &Path, retention: Retention) -> Result<Vec<Run>, Error> {
-    Ok(Pruning::plan(History::list(state_dir)?.oldest_first()?, retention).removed())
+/// The runs whose backups [`Store::prune`] would remove under [`Retention::InstalledSets`], newest first.
+pub(crate) fn prunable(state_dir: &Path, project: &Path) -> Result<Vec<Run>, Error> {
+    let runs = History::list(state_dir)?.seen_from(Some(project)).oldest_first()?;
+    Ok(Pruning::plan(runs, Retention::InstalledSets, &HashSet::new()).removed())
 }
 
 impl Store {
     /// Returns the runs whose backups it has removed, newest first. A crash at any point loses nothing that is needed.
-    pub(crate) fn prune(&self, retention: Retention) -> Result<Vec<Run>, Error> {
-        let history = History::list(&self.state_dir)?;
-        let pruning = Pruning::plan(history.oldest_first()?, retention);
+    ///
+    /// `project` is the one in which hookset runs, which may have been moved there since its last backup.
+    pub(crate) fn prune(&self, retention: Retention, project: Option<&Path>) -> Result<Vec<Run>, Error> {
+        let history = History::list(&self.state_dir)?.seen_from(project);
+        let runs = history.oldest_first()?;
+        let may_return = match retention {
+            Retention::InstalledSets => HashSet::new(),
+            Retention::RecentRuns { now } => {
+                let mut projects: BTreeSet<_> = runs.iter().filter_map(|run| project_of(run.key())).collect();
+                projects.retain(|project| is_deleted(project));
+                missing::still_kept(&self.state_dir, projects, now)?
+            }
+        };
+        let pruning = Pruning::plan(runs, retention, &may_return);
         for group in &pruning.groups {
             merge(&self.state_dir, group)?;
         }
@@ -59,7 +73,7 @@ impl Store {
                 Ok(_) => false,
                 Err(_) if history.is_placeholder(name) => newer_backups == 0,
                 // The user may still be able to read something out of a damaged backup.
-                Err(io::ErrorKind::InvalidData) => retention == Retention::RecentRuns && newer_backups < KEPT_RUNS,
+                Err(io::ErrorKind::InvalidData) => retention != Retention::InstalledSets && newer_backups < KEPT_RUNS,
                 // A later release may have written it.
                 Err(_) => true,
             };
@@ -86,20 +100,23 @@ struct Pruning {
 }
 
 impl Pruning {
-    /// `runs` is oldest first.
-    fn plan(runs: Vec<PastRun>, retention: Retention) -> Self {
-        let is_in_deleted_project = |run: &PastRun| project_of(run.key()).is_some_and(is_deleted);
+    /// `runs` is oldest first. The projects in `may_return` are missing, and do not count as deleted yet.
+    fn plan(runs: Vec<PastRun>, retention: Retention, may_return: &HashSet<PathBuf>) -> Self {
+        let keeps_recent_runs = retention != Retention::InstalledSets;
+        let is_in_deleted_project = |run: &PastRun| {
+            project_of(run.key()).is_some_and(|project| is_deleted(project) && !may_return.contains(project))
+        };
         let (deleted, runs): (Vec<_>, Vec<_>) = runs.into_iter().partition(is_in_deleted_project);
         let last_of_project: HashMap<_, _> = runs.iter().map(|run| (project_or_records(run), run.id())).collect();
         let last_of_set: HashMap<_, _> = runs.iter().map(|run| (run.key(), run)).collect();
 
-        let mut kept = if retention == Retention::RecentRuns { recent(&runs) } else { HashSet::new() };
+        let mut kept = if keeps_recent_runs { recent(&runs) } else { HashSet::new() };
         let mut first_installs = HashSet::new();
         for (key, last) in last_of_set {
             let Some(first_install) = last.installation() else { continue };
             // A set's folder is also absent while another git branch is checked out, so only the user's own request
             // to prune goes by that.
-            if retention == Retention::RecentRuns {
+            if keeps_recent_runs {
                 first_installs.insert(first_install);
                 kept.insert(last_of_project[project_or_records(last)]);
             } else if !is_deleted(Path::new(key)) {
@@ -202,6 +219,7 @@ fn merge(state_dir: &Path, runs: &[PastRun]) -> Result<(), Error> {
         removed_folders: Vec::new(),
         merged_through: Some(last.last_id()),
         ownership: summary::ownership(runs),
+        project_id: last.backup.header.project_id.clone(),
         length: body.length(),
         ..*old
     };

@@ -1,5 +1,6 @@
 //! What several runs of one set did together. A restore undoes that, and pruning stores it as one backup.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::backup::{FileHistory, Ownership};
@@ -59,20 +60,26 @@ pub(super) fn ownership(runs: &[PastRun]) -> Option<Ownership> {
 /// The runs' files in one order that agrees with each run's, so that undoing in reverse removes a hook's entry before
 /// the script that it calls.
 pub(super) fn forward_order(runs: &[PastRun]) -> Vec<&Path> {
-    let mut order: Vec<&Path> = Vec::new();
-    for header in runs.iter().map(|past| &past.backup.header) {
+    // A linked list: the path before each path, and under `None` the last one.
+    let (mut previous, mut known) = (HashMap::<Option<&Path>, &Path>::new(), HashSet::new());
+    for backup in runs.iter().map(|past| &past.backup) {
         // A file that the run deleted is ordered by its deletion, not by an earlier write to it.
-        let deletion = |file| header.changes.iter().position(|change| change.file == file && change.written.is_none());
-        let first_change = |file| header.changes.iter().position(|change| change.file == file);
-        let mut files: Vec<usize> = (0..header.files.len()).collect();
-        files.sort_by_cached_key(|&file| deletion(file).or_else(|| first_change(file)));
-        let mut successor = order.len();
-        for path in files.into_iter().rev().map(|file| header.files[file].path.as_path()) {
-            match order.iter().position(|known| *known == path) {
-                Some(position) => successor = position,
-                None => order.insert(successor, path),
+        let deletion = |file| backup.changes_to(file).find(|(_, change)| change.written.is_none());
+        let position = |file| deletion(file).or_else(|| backup.changes_to(file).next()).map(|(position, _)| position);
+        let mut files: Vec<usize> = (0..backup.header.files.len()).collect();
+        files.sort_by_cached_key(|&file| position(file));
+        let mut successor = None;
+        for path in files.into_iter().rev().map(|file| backup.header.files[file].path.as_path()) {
+            if known.insert(path)
+                && let Some(before) = previous.insert(successor, path)
+            {
+                previous.insert(Some(path), before);
             }
+            successor = Some(path);
         }
     }
+    let before = |path| previous.get(&path).copied();
+    let mut order: Vec<_> = std::iter::successors(before(None), |path| before(Some(*path))).collect();
+    order.reverse();
     order
 }

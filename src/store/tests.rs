@@ -66,8 +66,8 @@ impl Scratch {
 
     /// Plans to undo the run with this id, or else the last one.
     fn undo(&self, id: Option<&str>) -> Planned {
-        let id = id.map(str::to_owned).or_else(|| last_run(&self.state, |_| true).unwrap()).unwrap();
-        let (undo, snapshot) = (Undo::from_run(&self.state, &id).unwrap(), Snapshot::new());
+        let id = id.map(str::to_owned).or_else(|| last_run(&self.state, &self.state, |_| true).unwrap()).unwrap();
+        let (undo, snapshot) = (Undo::from_run(&self.state, &self.state, &id).unwrap(), Snapshot::new());
         let UndoSteps { mut steps, edited, .. } = undo.file_steps(&snapshot).unwrap();
         remove_emptied(&mut steps, undo.created_folders(), &snapshot);
         Planned { key: undo.first_run().key, role: undo.role(), steps, edited_since: edited }
@@ -304,7 +304,7 @@ fn a_backup_of_format_1_opens() {
     assert!(undo.edited_since.is_empty());
     assert_eq!(scratch.take(&undo), "9");
     assert_eq!(scratch.tree(), ["config=old"]);
-    let error = Undo::from_run(&scratch.state, "8").err().unwrap();
+    let error = Undo::from_run(&scratch.state, &scratch.state, "8").err().unwrap();
     assert!(error.to_string().contains("a later release"), "{error}");
 }
 
@@ -385,7 +385,7 @@ mod unix {
         fs::rename(scratch.at("config"), scratch.at("elsewhere")).unwrap();
         symlink("elsewhere", scratch.at("config")).unwrap();
         assert!(
-            Undo::from_run(&scratch.state, "1")
+            Undo::from_run(&scratch.state, &scratch.state, "1")
                 .unwrap()
                 .file_steps(&Snapshot::new())
                 .unwrap_err()

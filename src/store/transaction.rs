@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-use super::backup::{self, BackupBody, BackupHeader, SavedContent, StoredPath};
+use super::backup::{self, BackupBody, BackupHeader, SavedContent, StoredPath, project_of};
 use super::history::History;
 use super::snapshot::CachedFile;
 use super::{Label, Role, Snapshot};
 use crate::error::{Error, ErrorKind};
 use crate::files::{FileState, MAX_FILE_BYTES, MAX_FILE_MIB, Probe, Source, Step, makes_room};
+use crate::platform::folder_id;
 use crate::platform::fs::{Access, NewFile};
 
 /// All that one run changes, with symbolic links resolved and the files' present contents at hand.
@@ -226,6 +227,7 @@ impl<'a> Transaction<'a> {
             removed_folders: self.removed_folders.iter().map(|folder| StoredPath::new(folder)).collect(),
             merged_through: None,
             ownership: Some(label.ownership.clone()),
+            project_id: project_of(&label.key).and_then(folder_id),
             length: body.length(),
         };
         Ok((header, body))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::backup::Ownership;
+use super::backup::{Ownership, project_of};
 use super::history::{History, PastRun};
 use super::summary::{self, FileSummary, forward_order};
 use super::{Role, Run};
@@ -11,8 +11,12 @@ use crate::error::{Error, ErrorKind};
 use crate::files::{FileState, Probe, Source, Step, makes_room};
 
 /// The id of the last run that passes the test and was not itself a restore. `None` if there is no such run.
-pub(crate) fn last_run(state_dir: &Path, test: impl Fn(&Run) -> bool) -> Result<Option<String>, Error> {
-    let last = History::list(state_dir)?.last(|run| !run.backup.header.restore && test(&run.describe()))?;
+///
+/// `project` is the one in which hookset runs, with links resolved.
+pub(crate) fn last_run(state_dir: &Path, project: &Path, test: impl Fn(&Run) -> bool) -> Result<Option<String>, Error> {
+    let last = History::list(state_dir)?
+        .seen_from(Some(project))
+        .last(|run| !run.backup.header.restore && test(&run.describe()))?;
     match last {
         // Undoing a merged backup would undo more than the last run, or a run that was not the last.
         Some(run) if run.backup.header.merged_through.is_some() => {
@@ -25,7 +29,7 @@ pub(crate) fn last_run(state_dir: &Path, test: impl Fn(&Run) -> bool) -> Result<
 
 /// The id of the first install of the set with this key, if the set is installed and that run's backup exists.
 pub(crate) fn first_install(state_dir: &Path, key: &str) -> Result<Option<String>, Error> {
-    let history = History::list(state_dir)?;
+    let history = History::list(state_dir)?.seen_from(project_of(key));
     let is_kept = |id: &u64| history.names.iter().any(|name| name.id == *id && !history.is_placeholder(*name));
     Ok(history.installation(key)?.filter(is_kept).map(|id| id.to_string()))
 }
@@ -49,8 +53,9 @@ pub(crate) struct UndoSteps {
 }
 
 impl Undo {
-    pub(crate) fn from_run(state_dir: &Path, id: &str) -> Result<Self, Error> {
-        let history = History::list(state_dir)?;
+    /// `project` is the one in which hookset runs, with links resolved.
+    pub(crate) fn from_run(state_dir: &Path, project: &Path, id: &str) -> Result<Self, Error> {
+        let history = History::list(state_dir)?.seen_from(Some(project));
         let mut undo = Self { runs: vec![history.get(id)?], other_runs: Vec::new() };
         for run in history.oldest_first()? {
             let first = &undo.runs[0];
@@ -163,13 +168,14 @@ impl Undo {
 pub(crate) fn remove_emptied<'a>(steps: &mut Vec<Step>, folders: impl Iterator<Item = &'a Path>, source: &dyn Source) {
     let deletions = steps.iter().filter(|step| matches!(step, Step::Delete { .. }));
     let mut removed: HashSet<PathBuf> = deletions.map(|step| step.path().to_owned()).collect();
+    let writes = steps.iter().filter(|step| matches!(step, Step::Write { .. }));
+    let written_to: HashSet<PathBuf> = writes.flat_map(|step| step.path().ancestors()).map(Path::to_owned).collect();
     // In reverse order, a folder comes before its parent.
     for folder in folders.collect::<BTreeSet<_>>().into_iter().rev() {
         let is_folder = source.probe(folder) == Probe::Folder && source.resolve(folder) == folder;
-        let is_written = |step: &Step| matches!(step, Step::Write { path, .. } if path.starts_with(folder));
         if is_folder
             && source.list(folder).iter().all(|name| removed.contains(&folder.join(name)))
-            && !steps.iter().any(is_written)
+            && !written_to.contains(folder)
         {
             removed.insert(folder.to_owned());
             steps.push(Step::RemoveFolder { path: folder.to_owned() });

@@ -4,7 +4,7 @@
 //! commit, or from another set that shared it. The planner finds those on a preview of the restored files, given a
 //! record that claims everything that the set has had since the earliest undone run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,22 +18,27 @@ use crate::record::{Entry, Install, Record};
 use crate::report::{Level, Outcome};
 use crate::store;
 
+/// A file's bytes, or `None` for no file.
+type Content = Option<Arc<Vec<u8>>>;
+
 impl Restore<'_> {
     /// Extends the steps that put the saved bytes back. Fails if an entry cannot be removed.
     pub(super) fn remove_leftovers(&self, steps: &mut Vec<Step>) -> Result<(), Error> {
-        let (source, undone_paths) = (self.workspace.source, self.undo.paths());
+        let (source, undone_paths) = (self.workspace.source, HashSet::<&Path>::from_iter(self.undo.paths()));
         let is_installed = source.read(&self.record_path()) != FileState::Absent;
         let mut folders: Vec<PathBuf> = self.undo.created_folders().map(Path::to_owned).collect();
+        let mut contents = Vec::new();
         for step in self.plan_removal(steps)? {
             let path = source.resolve(step.path());
             match step {
                 Step::RemoveFolder { .. } => folders.push(path),
                 // Once a set is uninstalled, an entry like its own in some other file is the user's.
-                _ if !is_installed && !undone_paths.contains(&path.as_path()) => {}
-                Step::Write { bytes, .. } => self.set_content(steps, path, Some(bytes)),
-                Step::Delete { .. } => self.set_content(steps, path, None),
+                _ if !is_installed && !undone_paths.contains(path.as_path()) => {}
+                Step::Write { bytes, .. } => contents.push((path, Some(bytes))),
+                Step::Delete { .. } => contents.push((path, None)),
             }
         }
+        *steps = self.with_contents(std::mem::take(steps), contents);
         store::remove_emptied(steps, folders.iter().map(PathBuf::as_path), source);
         Ok(())
     }
@@ -161,28 +166,33 @@ impl Restore<'_> {
         Err(Error::new(ErrorKind::Request, cause).in_file(folder).with_hint(hint))
     }
 
-    /// Makes the steps leave these bytes at `path`, or no file for `None`.
-    fn set_content(&self, steps: &mut Vec<Step>, path: PathBuf, content: Option<Arc<Vec<u8>>>) {
-        let is_so_already = match (self.workspace.source.read(&path), &content) {
-            (FileState::File(file), Some(bytes)) => file.bytes == *bytes,
-            (state, None) => state == FileState::Absent,
-            _ => false,
-        };
-        let position = steps.iter().position(|step| step.path() == path);
-        let planned = position.map(|position| steps.remove(position));
-        if is_so_already {
-            return;
+    /// Changes the steps, of which no two have one path, so that they leave each of `contents` at its path.
+    fn with_contents(&self, steps: Vec<Step>, contents: Vec<(PathBuf, Content)>) -> Vec<Step> {
+        let mut positions: HashMap<_, _> = steps.iter().map(|step| step.path().to_owned()).zip(0..).collect();
+        let (planned_count, set_folder) = (steps.len(), self.set_folder());
+        let mut steps: Vec<_> = steps.into_iter().map(Some).collect();
+        for (path, content) in contents {
+            let position = *positions.entry(path.clone()).or_insert(steps.len());
+            steps.resize_with(steps.len().max(position + 1), || None);
+            steps[position] = self.step_to(path, content, steps[position].take());
         }
         // An entry goes before the script that it calls.
-        let position = position.unwrap_or(if path.starts_with(self.set_folder()) { steps.len() } else { 0 });
-        let step = match (content, planned) {
-            (Some(bytes), Some(Step::Write { path, executable, mode, .. })) => {
-                Step::Write { path, bytes, executable, mode }
+        let added = steps.split_off(planned_count).into_iter().flatten();
+        let (last, first): (Vec<_>, Vec<_>) = added.partition(|step| step.path().starts_with(&set_folder));
+        first.into_iter().rev().chain(steps.into_iter().flatten()).chain(last).collect()
+    }
+
+    /// The step that takes the place of `planned`. `None` if the file has this content already.
+    fn step_to(&self, path: PathBuf, content: Content, planned: Option<Step>) -> Option<Step> {
+        match (self.workspace.source.read(&path), content, planned) {
+            (FileState::File(file), Some(bytes), _) if file.bytes == bytes => None,
+            (FileState::Absent, None, _) => None,
+            (_, Some(bytes), Some(Step::Write { executable, mode, .. })) => {
+                Some(Step::Write { path, bytes, executable, mode })
             }
-            (Some(bytes), _) => write_step(path, bytes),
-            (None, _) => Step::Delete { path },
-        };
-        steps.insert(position, step);
+            (_, Some(bytes), _) => Some(write_step(path, bytes)),
+            (_, None, _) => Some(Step::Delete { path }),
+        }
     }
 }
 

@@ -6,10 +6,11 @@
 mod leftovers;
 mod other_sets;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::ownership::ownership_of;
-use super::transact::backup_key;
+use super::transact::{backup_key, real_project};
 use super::{Installer, Which};
 use crate::error::{Error, ErrorKind};
 use crate::files::{FileState, Probe, Step};
@@ -42,7 +43,7 @@ impl Installer {
                 Some(id) => id.to_owned(),
                 None => self.last_run(workspace)?,
             };
-            let undo = Undo::from_run(&self.env.state_dir(), &id)?;
+            let undo = Undo::from_run(&self.env.state_dir(), &real_project(workspace), &id)?;
             let run = undo.first_run();
             // An id may name a run in any project.
             match store::project_of(&run.key) {
@@ -75,7 +76,7 @@ impl Installer {
                 let hint = format!("run `hookset uninstall {name} --scope {scope}`, which needs no backup");
                 return Err(Error::new(ErrorKind::Request, cause).with_hint(hint));
             };
-            let undo = Undo::from_run(&state, &id)?;
+            let undo = Undo::from_run(&state, &real_project(workspace), &id)?;
             let restore =
                 Restore { installer: self, workspace, run: undo.first_run(), undo: &undo, scope, name: name.clone() };
             restore.plan("uninstall", Role::Uninstall)
@@ -87,7 +88,7 @@ impl Installer {
         // An uninstall must work without backups, so an error in reading them only leaves the note out.
         let state = self.env.state_dir();
         let id = store::first_install(&state, &backup_key(workspace, scope, name)).ok()??;
-        let adopted_in = Undo::from_run(&state, &id).ok()?.ownership()?.adopted_in;
+        let adopted_in = Undo::from_run(&state, &real_project(workspace), &id).ok()?.ownership()?.adopted_in;
         let is_chosen = |agent: &String| {
             self.harnesses.as_ref().is_none_or(|only| only.iter().any(|harness| harness.name() == agent))
         };
@@ -108,7 +109,7 @@ impl Installer {
         let scopes = self.scope.map_or(vec![Scope::Project, Scope::Local], |scope| vec![scope]);
         workspace.require(scopes[0])?;
         let is_here = |run: &Run| scope_of(workspace, run).is_some_and(|scope| scopes.contains(&scope));
-        store::last_run(&self.env.state_dir(), is_here)?.ok_or_else(|| match self.scope {
+        store::last_run(&self.env.state_dir(), &real_project(workspace), is_here)?.ok_or_else(|| match self.scope {
             Some(scope) => Error::new(ErrorKind::Request, format!("there is no run to undo in {scope} scope"))
                 .with_hint("`hookset backups` lists the runs that can be undone"),
             None => Error::new(ErrorKind::Request, "there is no run to undo in this project").with_hint(
@@ -211,7 +212,8 @@ impl Restore<'_> {
         if self.installer.force {
             return Ok(());
         }
-        let is_changed = |path: &&PathBuf| restored.steps.iter().any(|step| step.path() == *path);
+        let changed: HashSet<_> = restored.steps.iter().map(Step::path).collect();
+        let is_changed = |path: &&PathBuf| changed.contains(path.as_path());
         let has_record = |workspace: &Workspace| workspace.source.read(&self.record_path()) != FileState::Absent;
         // The later runs are no loss if the user asked to uninstall, or if the set is gone both before and afterwards.
         let loses_runs =

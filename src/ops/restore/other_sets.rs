@@ -72,10 +72,11 @@ impl Restore<'_> {
 
     /// Projects can share a file: git's exclude file within one repository, or a config that is a link.
     fn refuse_to_change_other_projects(&self, restored: &UndoSteps) -> Result<(), Error> {
+        let edited: HashSet<_> = restored.edited.iter().collect();
         for other in self.undo.runs_of_other_sets() {
             let Some(project) = store::project_of(&other.key) else { continue };
             if Some(project) != store::project_of(&self.run.key)
-                && let Some(path) = restored.edited.iter().find(|path| other.paths.contains(path))
+                && let Some(path) = other.paths.iter().find(|path| edited.contains(path))
             {
                 let cause = format!(
                     "the set `{}` in {} has changed this file since run {}, and restoring would undo that",
@@ -121,7 +122,7 @@ impl Restore<'_> {
         let mut sets = BTreeSet::new();
         for scope in self.workspace.scopes() {
             for name in self.workspace.set_names(scope).iter().filter(|name| self.is_other_set(scope, name)) {
-                let now = drift(self.workspace, scope, name);
+                let now: HashSet<_> = drift(self.workspace, scope, name).into_iter().collect();
                 if self.after(steps, |workspace| drift(workspace, scope, name)).iter().any(|found| !now.contains(found))
                 {
                     sets.insert(name.to_string());
@@ -135,11 +136,11 @@ impl Restore<'_> {
     ///
     /// This holds for whatever a set can own in a file, but only as long as the backups of its runs exist.
     fn sets_whose_runs_are_undone(&self, restored: &UndoSteps) -> Result<BTreeSet<String>, Error> {
-        let mut sets = BTreeSet::new();
+        let (mut sets, edited) = (BTreeSet::new(), restored.edited.iter().collect::<HashSet<_>>());
         for run in self.undo.runs_of_other_sets() {
             let record_path = Path::new(&run.key).join(record::FILE_NAME);
             if !sets.contains(&run.set)
-                && restored.edited.iter().any(|path| run.paths.contains(path))
+                && run.paths.iter().any(|path| edited.contains(path))
                 && let Some(before) = self.undo.before_other_sets(&record_path)?
                 && !matches!(self.workspace.source.read(&record_path), FileState::File(now) if *now.bytes == before)
             {

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
-use hookset::{Code, ErrorKind};
+use hookset::{Code, ErrorKind, Installer};
 use serde_json::{Value, json};
 
 use crate::peers::{CLAUDE, OTHER, SETTINGS, set, stop_groups, with_settings};
@@ -24,7 +25,11 @@ fn install_elsewhere(sandbox: &Sandbox, name: &str) -> PathBuf {
 
 /// Makes this many runs in global scope, and leaves the home as it was.
 fn run_elsewhere(sandbox: &Sandbox, runs: usize) {
-    let installer = sandbox.installer().scope(hookset::Scope::Global).harnesses(["claude".parse().unwrap()]);
+    run_with(sandbox.installer(), runs);
+}
+
+fn run_with(installer: Installer, runs: usize) {
+    let installer = installer.scope(hookset::Scope::Global).harnesses(["claude".parse().unwrap()]);
     for run in 1..runs {
         installer.install(&set("noise", &format!("echo {}", run % 2)).parse().unwrap()).unwrap();
     }
@@ -284,9 +289,54 @@ fn the_backups_of_a_deleted_project_are_released_without_asking() {
     let sandbox = Sandbox::new();
     fs::remove_dir_all(install_elsewhere(&sandbox, "deleted")).unwrap();
     install_elsewhere(&sandbox, "kept");
-    run_elsewhere(&sandbox, 8);
-    let sets = listed(&sandbox, "set").to_string();
-    assert!(sets.contains("kept") && !sets.contains("deleted"), "{sets}");
+    for (days, is_released) in [(0, false), (89, false), (91, true)] {
+        let time = SystemTime::now() + Duration::from_secs(days * 24 * 60 * 60);
+        run_with(Installer::new(sandbox.env().with_time(time)), 10);
+        let sets = listed(&sandbox, "set").to_string();
+        assert!(sets.contains("kept") && sets.contains("deleted") != is_released, "{days}: {sets}");
+    }
+}
+
+#[test]
+fn a_request_to_prune_releases_a_deleted_project_at_once() {
+    let sandbox = Sandbox::new();
+    fs::remove_dir_all(install_elsewhere(&sandbox, "deleted")).unwrap();
+    sandbox.run(&["backups", "--prune"]).exits(0);
+    assert_eq!(listed(&sandbox, "set"), json!([]));
+}
+
+#[test]
+fn a_moved_project_keeps_its_backups_and_is_restored_in_its_new_place() {
+    for upgrades_after_move in [false, true] {
+        let mut sandbox = with_settings(&OTHER.replace("other-tool", "old-memory save"));
+        let original = sandbox.tree();
+        let manifest = |command| format!("replaces = ['old-memory *']\n{}", set("a", command));
+        sandbox.install(&manifest("echo 1"), CLAUDE).exits(0);
+        sandbox.install(&manifest("echo 2"), CLAUDE).exits(0);
+        let (old, new) = (sandbox.project.clone(), sandbox.root.join("moved"));
+        fs::rename(&old, &new).unwrap();
+        sandbox.project = new;
+        run_elsewhere(&sandbox, 60);
+        // Another folder at the old path is another project.
+        fs::create_dir(&old).unwrap();
+        sandbox.run(&["restore", "--dry-run"]).exits(0).says("before run 2");
+        if upgrades_after_move {
+            sandbox.install(&manifest("echo 3"), CLAUDE).exits(0);
+        }
+        sandbox.run(&["backups", "--prune"]).exits(0);
+        sandbox.run(&["uninstall", "a", "--restore"]).exits(0);
+        sandbox.assert_tree(&original);
+        assert_eq!(fs::read_dir(old).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn a_new_project_does_not_get_the_backups_of_a_deleted_one() {
+    let sandbox = Sandbox::new();
+    fs::remove_dir_all(install_elsewhere(&sandbox, "deleted")).unwrap();
+    let new = sandbox.root.join("new");
+    fs::create_dir(&new).unwrap();
+    sandbox.run(&["restore", "--project", new.to_str().unwrap()]).exits(2).says("no run to undo");
 }
 
 #[test]

@@ -138,3 +138,46 @@ fn a_pattern_does_not_take_another_sets_entry() {
     repository.install(&manifest, &["--harness", "claude"]).exits(0);
     assert_eq!(repository.hooks("claude"), ["- Stop", "s PreToolUse", "t PreToolUse"]);
 }
+
+#[test]
+fn a_native_entry_that_ships_no_script_is_known_from_the_backups() {
+    for (scope, records) in [("project", ".hookset"), ("global", "~/.config/hookset")] {
+        for reinstalls in [false, true] {
+            let sandbox = crate::peers::with_settings(OTHER);
+            sandbox.write("~/.config/mine", "");
+            let original = sandbox.tree();
+            let flags = ["--harness", "claude,cline", "--scope", scope];
+            sandbox.install(&crate::peers::set("s", "echo one"), &flags).exits(0);
+            std::fs::remove_dir_all(sandbox.path(records)).unwrap();
+            assert_eq!(codes(&sandbox.run(&["check", "--json"]).exits(1), "problem"), ["orphaned"]);
+            if reinstalls {
+                sandbox.install(&crate::peers::set("s", "echo two"), &flags).exits(0);
+                assert!(!sandbox.run(&["list"]).stdout.contains("echo one"));
+                sandbox.run(&["check"]).exits(0);
+            }
+            sandbox.run(&["uninstall", "s"]).exits(0);
+            sandbox.assert_tree(&original);
+            sandbox.run(&["check"]).exits(0);
+        }
+    }
+}
+
+#[test]
+fn the_backups_claim_no_entry_that_is_the_users_or_another_sets() {
+    let (users, claude) = (crate::peers::set("s", "other-tool"), crate::peers::CLAUDE);
+    for flags in [claude, &["--harness", "claude", "--adopt"]] {
+        let sandbox = crate::peers::with_settings(&OTHER.replace("\"other-tool\"", "\"other-tool\", \"timeout\": 10"));
+        let original = sandbox.tree();
+        sandbox.install(&users, flags).exits(0);
+        std::fs::remove_dir_all(sandbox.path(".hookset")).unwrap();
+        sandbox.run(&["check"]).exits(0);
+        sandbox.run(&["uninstall", "s"]).exits(0);
+        sandbox.assert_tree(&original);
+    }
+    let sandbox = crate::peers::with_settings(OTHER);
+    for name in ["s", "t"] {
+        sandbox.install(&crate::peers::set(name, "echo shared"), claude).exits(0);
+    }
+    std::fs::remove_dir_all(sandbox.path(".hookset/s")).unwrap();
+    sandbox.run(&["check"]).exits(0);
+}

@@ -1,5 +1,7 @@
 //! Sets that have entries in an agent's config and no record, as after `.hookset` was deleted.
 
+pub(super) mod lost_record;
+
 use std::collections::BTreeMap;
 
 use super::Installer;
@@ -25,8 +27,24 @@ impl Installer {
                         && let Some(found) =
                             (Recogniser { workspace, harness, scope, versions: vec![&set] }).first_entry()
                     {
-                        rows.push(orphan_row(name, scope, harness, found));
+                        rows.push(orphan_row(name, scope, harness, found, "so its hooks do not run"));
                     }
+                }
+            }
+        }
+        for (scope, name) in lost_record::candidates(workspace, scopes) {
+            let is_chosen = only.is_none_or(|only| *only == name);
+            let Some(record) = is_chosen.then(|| lost_record::find(workspace, scope, &name)).flatten() else {
+                continue;
+            };
+            for install in &record.installs {
+                let has_row =
+                    |row: &Row| (&*row.set, row.scope, row.harness) == (&*name, Some(scope), Some(install.harness));
+                if self.harnesses.as_ref().is_none_or(|only| only.contains(&install.harness))
+                    && !rows.iter().any(has_row)
+                    && let Some(found) = lost_record::first_entry(workspace, scope, &record, install)
+                {
+                    rows.push(orphan_row(&name, scope, install.harness, found, "so no upgrade reaches it"));
                 }
             }
         }
@@ -46,11 +64,11 @@ impl Installer {
     }
 }
 
-fn orphan_row(name: &str, scope: Scope, harness: Harness, FoundEntry { path, position }: FoundEntry) -> Row {
-    let note =
-        Note::new(Code::Orphaned, "this entry belongs to the set, whose record is gone, so its hooks do not run")
-            .with_remedy(format!("install the set again; or run `hookset uninstall {name} --scope {scope}`"))
-            .in_file(&path, position);
+fn orphan_row(name: &str, scope: Scope, harness: Harness, found: FoundEntry, consequence: &str) -> Row {
+    let FoundEntry { path, position } = found;
+    let note = Note::new(Code::Orphaned, format!("this entry belongs to the set, whose record is gone, {consequence}"))
+        .with_remedy(format!("install the set again; or run `hookset uninstall {name} --scope {scope}`"))
+        .in_file(&path, position);
     Row { path: Some(path), notes: vec![note], ..Row::new(name, Some(scope), Some(harness), Outcome::Missing) }
 }
 
