@@ -35,16 +35,29 @@ def test_a_list_of_hooks_keeps_codex_from_starting(box, scope):
     assert "will not start" in box.hookset("check", "demo", "--json", exit_code=1)
 
 
-def test_droid_takes_the_context_of_only_one_set(box):
+def test_droid_takes_the_context_of_only_one_native_hook(box):
     for name in ("one", "two"):
         reply = {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": f"Context of {name}"}}
         adds_context = hook("context", "PostToolUse", ["echo", json.dumps(reply)], needs="context")
-        box.install(manifest(adds_context, name=name, protocol="portable"), DROID)
+        box.install(manifest(adds_context, name=name), DROID)
 
     run = box.run(DROID, shell("true"))
 
     assert [run.saw("Context of one"), run.saw("Context of two")].count(True) == 1
     box.hookset("check", "two", exit_code=1)
+
+
+def test_droid_gets_the_context_of_every_portable_set(box):
+    names = ("one", "two", "three")
+    for name in names:
+        reply = json.dumps({"hookSpecificOutput": {"additionalContext": f"Context of {name}"}})
+        adds_context = hook("context", "PostToolUse", ["echo", reply], needs="context")
+        box.install(manifest(adds_context, name=name, protocol="portable"), DROID)
+
+    run = box.run(DROID, shell("true"))
+
+    assert [name for name in names if not run.saw(f"Context of {name}")] == []
+    box.hookset("check")
 
 
 @pytest.mark.parametrize("agent", [GEMINI, QWEN])

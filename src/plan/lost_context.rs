@@ -12,6 +12,7 @@ struct ContextHook<'s> {
     set: &'s Set,
     hook: &'s Hook,
     event: &'static EventSpec,
+    is_portable: bool,
 }
 
 /// A note for each of the set's hooks that competes with another installed hook.
@@ -29,14 +30,21 @@ pub(super) fn notes(job: &Job, harness: Harness) -> Vec<Note> {
             "at {event} {title} takes the context of only one entry, so that of `{}/{}` or `{}/{}` is lost",
             job.set.name, ours_one.hook.id, other.set.name, other.hook.id
         );
-        Some(Note::new(Code::Shadowed, message).with_remedy("make them portable hooks of one set, or disable one"))
+        Some(Note::new(Code::Shadowed, message).with_remedy("make both hooks portable, or disable one"))
     };
     ours.iter().enumerate().filter_map(note_on).collect()
 }
 
 fn context_hooks(set: &Set, harness: Harness) -> Vec<ContextHook<'_>> {
     let hooks = set.hooks.iter().filter(|hook| hook.needs.contains(&Need::Context) && hook.is_meant_for(harness));
-    let routed = hooks.filter_map(|hook| Some(ContextHook { set, hook, event: harness.route(set, hook).ok()?.event }));
+    let routed = hooks.filter_map(|hook| {
+        Some(ContextHook {
+            set,
+            hook,
+            event: harness.route(set, hook).ok()?.event,
+            is_portable: set.is_portable_in(hook, harness),
+        })
+    });
     routed.filter(|routed| routed.event.takes_one_context).collect()
 }
 
@@ -55,14 +63,13 @@ fn other_sets_in(job: &Job, harness: Harness) -> Vec<Record> {
 }
 
 impl ContextHook<'_> {
-    /// Whether the two hooks can answer one call through different entries. A set's portable hooks share an entry.
+    /// Whether the two hooks can each give context for one call. The dispatcher joins that of portable hooks.
     fn competes_with(&self, other: &Self) -> bool {
-        let share_entry =
-            self.set.name == other.set.name && self.set.is_portable(self.hook) && self.set.is_portable(other.hook);
+        let are_joined = self.is_portable && other.is_portable;
         let (ours, theirs) = (&self.hook.tools, &other.hook.tools);
         let share_tool =
             ours.is_empty() || theirs.is_empty() || ours.iter().any(|a| theirs.iter().any(|b| overlap(a, b)));
-        self.event.name == other.event.name && share_tool && !share_entry
+        self.event.name == other.event.name && share_tool && !are_joined
     }
 }
 

@@ -93,10 +93,22 @@ pub(crate) struct Codec {
     pub other_sender: fn(event: &str, &Fields) -> Option<&'static Codec>,
 }
 
-/// The patterns with which a tool selects files, relative to the session's folder.
+/// The patterns with which a tool selects files, relative to each folder of the agent's workspace.
 pub(crate) struct FileGlobs {
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    pub other_folders: &'static WorkspaceFolders,
+}
+
+/// Where an agent names the folders of its workspace, if its payload has only the session's folder.
+pub(crate) struct WorkspaceFolders {
+    /// The folders that one line of the session's transcript names.
+    pub in_transcript: fn(line: &str) -> Vec<String>,
+    /// The JSON settings, as (the scope, the file from that scope's root), and the keys of the list in each.
+    pub settings: &'static [(Scope, &'static str)],
+    pub keys: &'static [&'static str],
+    /// A variable with a list in the form of `PATH`.
+    pub variable: &'static str,
 }
 
 /// Where the agent looks for a hook's reply.

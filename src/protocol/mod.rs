@@ -23,7 +23,9 @@ pub(crate) mod sample;
 mod tool;
 
 pub use call::Call;
-pub(crate) use codec::{Codec, EncodeContext, FILE_TOOLS, FileGlobs, HookFolders, Streams, ToolOutput, Variable};
+pub(crate) use codec::{
+    Codec, EncodeContext, FILE_TOOLS, FileGlobs, HookFolders, Streams, ToolOutput, Variable, WorkspaceFolders,
+};
 pub(crate) use notice_channel::{NoticeChannel, NoticeOutput};
 pub(crate) use output::{HookResult, Output, Signal};
 pub(crate) use patch::Section;

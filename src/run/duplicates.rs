@@ -4,12 +4,14 @@
 //! than not at all.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::caller::open_project;
 use super::context::RunContext;
 use super::entry::load_definition;
 use super::event_log::EventLog;
 use super::log::HookOutcome;
+use super::session_start;
 use crate::files::{FileState, Probe};
 use crate::harness::{Harness, Layout};
 use crate::inventory::claims::is_as_written;
@@ -30,7 +32,11 @@ pub(super) fn drop_duplicates<'s>(
     call: &Call,
     log: &mut EventLog,
 ) -> Vec<(&'s Hook, Route)> {
-    for (scope, harness) in preferred_installs(context, call.harness()) {
+    let preferred = preferred_installs(context, call.harness());
+    // This is asked before any copy exists, so that the session's first call is known when one is installed.
+    let has_guard = hooks.iter().any(|(hook, _)| hook.lane == Some(Lane::Safety));
+    let started = if has_guard && !preferred.is_empty() { session_start::of(context.env, call) } else { None };
+    for (scope, harness) in preferred {
         let Ok(other) = load_definition(context.env, scope, &context.project, &context.set.name) else { continue };
         let has_copy = |(hook, _): &(&Hook, Route)| !events_of_copy(&other.set, harness, hook).is_empty();
         // Configs are read only past this point, so a set that is installed once does not pay for reading them.
@@ -45,7 +51,7 @@ pub(super) fn drop_duplicates<'s>(
             continue;
         }
         let served_events = other.served_events();
-        let may_not_be_loaded = other.is_newer_than_session(call);
+        let may_not_be_loaded = started.is_some_and(|started| other.has_changed_since(started));
         hooks.retain(|(hook, _)| {
             if may_not_be_loaded && hook.lane == Some(Lane::Safety) {
                 return true;
@@ -143,13 +149,9 @@ impl<'a> OtherInstall<'a> {
             || self.record.installs.iter().any(|install| install.harness == second)
     }
 
-    /// Whether the install changed after the session began. An agent may read its configs only when it starts.
-    fn is_newer_than_session(&self, call: &Call) -> bool {
-        let started = call.text("transcript_path").and_then(|path| std::fs::metadata(path).ok()?.created().ok());
+    fn has_changed_since(&self, time: SystemTime) -> bool {
         let record = self.files.with_file_name(record::FILE_NAME);
-        started.is_some_and(|started| {
-            std::fs::metadata(record).and_then(|file| file.modified()).is_ok_and(|at| at > started)
-        })
+        std::fs::metadata(record).and_then(|file| file.modified()).is_ok_and(|at| at > time)
     }
 
     /// The events at which the agent really starts the dispatcher for this install.

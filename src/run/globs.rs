@@ -32,14 +32,23 @@ enum Step {
     Name(Regex),
 }
 
-/// Searches from `folder`. A pattern that is the name of a file is left out, since the call itself shows that file.
-pub(super) fn expand(globs: &FileGlobs, folder: &Path, deadline: Instant) -> ReachedFiles {
+/// Searches from the session's folder and from each of `others`. A pattern that names a file in the session's folder is
+/// not searched there, since the call itself shows that file.
+pub(super) fn expand(globs: &FileGlobs, session: &Path, others: &BTreeSet<PathBuf>, deadline: Instant) -> ReachedFiles {
     let reached = ReachedFiles { files: BTreeSet::new(), is_complete: true };
-    let mut search = Search { folder, excluded: exclusions(&globs.exclude), deadline, reached };
-    for pattern in globs.include.iter().filter(|pattern| !folder.join(pattern).is_file()) {
-        let is_searched = expand_braces(&pattern.replace('\\', "/"))
-            .is_some_and(|alternatives| alternatives.iter().all(|pattern| search.run(pattern).is_some()));
-        search.reached.is_complete &= is_searched;
+    let mut search = Search { folder: session, excluded: exclusions(&globs.exclude), deadline, reached };
+    for folder in [session].into_iter().chain(others.iter().map(PathBuf::as_path)) {
+        search.folder = folder;
+        for pattern in &globs.include {
+            let literal = folder.join(pattern);
+            if !literal.is_file() {
+                let is_searched = expand_braces(&pattern.replace('\\', "/"))
+                    .is_some_and(|alternatives| alternatives.iter().all(|pattern| search.run(pattern).is_some()));
+                search.reached.is_complete &= is_searched;
+            } else if literal != session.join(pattern) {
+                search.reached.files.insert(literal);
+            }
+        }
     }
     search.reached
 }

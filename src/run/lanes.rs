@@ -12,11 +12,12 @@ use super::context::RunContext;
 use super::environment::is_quiet;
 use super::event_log::EventLog;
 use super::failure::{Consequence, Failure};
+use super::joined_context::JoinedContext;
 use super::limits::RunLimits;
 use super::log::HookOutcome;
 use super::loop_guard::LoopGuard;
 use super::rewrites::Rewrites;
-use super::{globs, mcp_servers, opt_out, requirements, select};
+use super::{globs, mcp_servers, opt_out, requirements, select, workspace_folders};
 use crate::harness::Harness;
 use crate::manifest::{DEFAULT_TIMEOUT, Hook, Trigger};
 use crate::model::{Event, Lane, Need};
@@ -34,7 +35,8 @@ pub(super) fn run_hooks(
     hooks: Vec<(&Hook, Route)>,
     log: &mut EventLog,
 ) -> Answer {
-    if hooks.is_empty() {
+    let joined_context = JoinedContext::start(context, &call);
+    if hooks.is_empty() && joined_context.is_none() {
         return Answer::neutral(call.harness());
     }
     call.fill_in_defaults(&context.project);
@@ -67,7 +69,11 @@ pub(super) fn run_hooks(
     if is_quiet(context.env) {
         reply.message.clear();
     }
-    call.answer(&loop_guard.finish(call.adapt(reply)))
+    let mut reply = loop_guard.finish(call.adapt(reply));
+    if let Some(joined_context) = joined_context {
+        reply.context = joined_context.finish(reply.context);
+    }
+    call.answer(&reply)
 }
 
 /// A hook that is due to run.
@@ -211,7 +217,8 @@ impl<'a> EventRun<'a> {
         if !progress.has_run || progress.reply.verdict >= Some(Verdict::Block) {
             return;
         }
-        let reached = globs::expand(&patterns, self.context.session_folder(call), self.deadline);
+        let others = workspace_folders::other_than_sessions(self.context, call, patterns.other_folders);
+        let reached = globs::expand(&patterns, self.context.session_folder(call), &others, self.deadline);
         let parts = reached.files.iter().map(|file| Cow::Owned(call.for_file(file)));
         if self.run_parts(parts, job, progress) && !reached.is_complete {
             let cause = "not every file that the call's patterns reach could be listed";

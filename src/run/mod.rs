@@ -3,6 +3,7 @@
 //! It reads an agent's payload, runs the set's hooks for that event, and gives the agent one answer. It never edits a
 //! config. Start reading at [`dispatch()`].
 
+mod agent_files;
 mod caller;
 mod child;
 mod command;
@@ -17,6 +18,7 @@ mod exit_two;
 mod failure;
 mod first_to_run;
 mod globs;
+mod joined_context;
 mod lanes;
 mod limits;
 mod log;
@@ -33,7 +35,9 @@ mod requirements;
 mod respond;
 mod rewrites;
 mod select;
+mod session_start;
 mod state;
+mod workspace_folders;
 
 pub use dispatch::{dispatch, dispatch_in};
 pub use log::{HookOutcome, LogEntry, log};

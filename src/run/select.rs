@@ -58,7 +58,7 @@ fn has_input_like(tool: &Tool, call: &Call) -> bool {
 }
 
 /// Whether the called tool is among the hook's `tools`.
-fn wants_tool(hook: &Hook, call: &Call) -> bool {
+pub(super) fn wants_tool(hook: &Hook, call: &Call) -> bool {
     let (Some(own), Some(common)) = (call.own_tool_name(), call.tool_name()) else { return false };
     let is_comparable = |tool: &&Tool| match (tool, call.known_mcp_server()) {
         // The pattern for the server `git` also matches the tools of `git_hub`. Only the lengths are compared, because

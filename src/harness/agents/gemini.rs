@@ -19,7 +19,9 @@ use crate::harness::{
 use crate::model::Event::*;
 use crate::model::Need::{Context, Continue, Deny, Rewrite};
 use crate::model::{Scope, ToolKind};
-use crate::protocol::{Codec, FileGlobs, NoticeChannel, ReplyFormat, ReplyKind, Streams, ToolOutput, Variable, fields};
+use crate::protocol::{
+    Codec, FileGlobs, NoticeChannel, ReplyFormat, ReplyKind, Streams, ToolOutput, Variable, WorkspaceFolders, fields,
+};
 use crate::shell::Shell;
 
 pub(super) static SPEC: Spec = Spec {
@@ -253,5 +255,23 @@ fn file_globs(payload: &fields::Fields) -> Option<FileGlobs> {
     if input.get("useDefaultExcludes").is_none_or(|is_on| is_on == true) {
         exclude.extend(SKIPPED_FOLDERS.map(|folder| format!("**/{folder}/**")));
     }
-    if include.is_empty() { None } else { Some(FileGlobs { include, exclude }) }
+    if include.is_empty() { None } else { Some(FileGlobs { include, exclude, other_folders: &WORKSPACE_FOLDERS }) }
+}
+
+const WORKSPACE_FOLDERS: WorkspaceFolders = WorkspaceFolders {
+    in_transcript: folders_in_transcript,
+    settings: &[(Scope::Project, ".gemini/settings.json"), (Scope::Global, "settings.json")],
+    keys: &["context", "includeDirectories"],
+    variable: "GEMINI_CLI_IDE_WORKSPACE_PATH",
+};
+
+/// Gemini lists its folders in a message to the model, at the start and after `/directory add`. Only that list has
+/// those from `--include-directories`.
+fn folders_in_transcript(line: &str) -> Vec<String> {
+    let list = || {
+        let (_, rest) = line.split_once("- **Workspace Directories:**")?;
+        let (escaped, _) = rest.split_once("- **Directory Structure:**")?;
+        serde_json::from_str::<String>(&format!("\"{escaped}\"")).ok()
+    };
+    list().unwrap_or_default().lines().filter_map(|item| item.strip_prefix("  - ")).map(str::to_owned).collect()
 }

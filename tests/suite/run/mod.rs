@@ -7,6 +7,7 @@ mod commands;
 mod failures;
 mod gates;
 mod hostile;
+mod joined_context;
 mod lanes;
 mod later_records;
 mod once_only;

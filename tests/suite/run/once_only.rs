@@ -45,6 +45,23 @@ fn a_guard_does_not_yield_to_a_copy_that_was_installed_during_the_session() {
 }
 
 #[test]
+fn without_a_transcript_a_guard_goes_on_in_a_session_that_it_knew_before_the_copy() {
+    let guard = [marker("guard", "PreToolUse", "lane = 'safety'")];
+    let rig = Rig::new("claude", &guard);
+    let marks = |session: &str| {
+        let mut call = shell("ls");
+        call["session_id"] = session.into();
+        rig.fire("claude", "PreToolUse", &call).exits(0);
+        rig.marks()
+    };
+    assert_eq!(marks("running"), "guard");
+    // A file's time can lag behind the clock.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    rig.add("local", "claude", &guard);
+    assert_eq!([marks("running"), marks("restarted")], ["guard", ""]);
+}
+
+#[test]
 fn a_copy_does_not_stand_down_for_an_entry_that_is_not_in_effect() {
     type Harm = fn(&Rig);
     const CLAUDE: &str = "~/.claude/settings.json";
@@ -97,7 +114,12 @@ fn a_guard_yields_only_to_the_same_script_that_can_start() {
         std::fs::write(rig.root.join("rules"), rules).unwrap();
         rig.add(scope, "claude", &manifest);
     };
-    let project_denies = || denial(rig.fire("claude", "PreToolUse", &shell("ls"))).is_some();
+    // Each call is from an agent that was started after the last install.
+    let project_denies = || {
+        let mut call = shell("ls");
+        call["session_id"] = fastrand::u64(..).to_string().into();
+        denial(rig.fire("claude", "PreToolUse", &call)).is_some()
+    };
     let (by_rules, deny) = (". \"${0%/*}/rules\"", "echo no >&2; exit 2");
     install("project", by_rules, deny);
     for (guard, rules, is_same) in [("exit 0", deny, false), (by_rules, "exit 0", false), (by_rules, deny, true)] {

@@ -44,6 +44,36 @@ fn once_and_debounce_count_a_patch_as_one_event_and_key_counts_its_files() {
 }
 
 #[test]
+fn a_guard_sees_the_files_that_a_glob_reaches_in_geminis_other_folders() {
+    let rig = Rig::new("gemini", &[hook("a", "PreToolUse", &marking("file_path"), "lane = 'safety'\ntools = 'read'")]);
+    let folders = ["flag", "added", "setting", "editor"].map(|name| rig.path(&format!("~/{name}")));
+    for folder in folders.iter().chain([&rig.project]) {
+        std::fs::create_dir_all(folder).unwrap();
+        std::fs::write(folder.join(".env"), "").unwrap();
+    }
+    let listing = |folder: &Path| {
+        let (project, other) = (rig.project.display(), folder.display());
+        let text = format!("- **Workspace Directories:**\n  - {project}\n  - {other}\n- **Directory Structure:**\n");
+        json!({ "type": "user", "content": [{ "text": text }] })
+    };
+    rig.write("~/chat.jsonl", format!("{}\n{{}}\n{}\n", listing(&folders[0]), listing(&folders[1])));
+    rig.write("~/.gemini/settings.json", r#"{"context": {"includeDirectories": ["~/setting"]}}"#);
+    for (pattern, runs) in [(".en*", 6), (".env", 5)] {
+        let call = json!({
+            "cwd": rig.project, "transcript_path": rig.path("~/chat.jsonl"),
+            "tool_name": "read_many_files", "tool_input": { "include": [pattern] },
+        });
+        let mut entry = rig.entry("project", "gemini", "BeforeTool");
+        send(entry.env("GEMINI_CLI_IDE_WORKSPACE_PATH", &folders[3]), &call).exits(0);
+        let marks = rig.marks().replace("\\\\", "/").replace('\\', "/");
+        for name in ["flag", "added", "setting", "editor", "my projé"] {
+            assert_eq!(marks.matches(&format!("{name}/.env")).count(), 1, "{pattern}: {marks}");
+        }
+        assert_eq!(marks.matches("/.en").count(), runs, "{pattern}: {marks}");
+    }
+}
+
+#[test]
 fn an_mcp_tools_name_is_split_by_the_server_that_the_hook_names() {
     let hooks = [hook("a", "PreToolUse", &marking("tool_name"), "tools = ['mcp:my', 'mcp:my_hub', 'mcp:my-hub']")];
     let rig = Rig::new("crush,gemini,copilot,auggie,opencode", &hooks);
