@@ -23,3 +23,18 @@ def test_grok_runs_claude_codes_entry_that_only_copilot_skips(box):
     box.install(manifest(hook("tool", "PreToolUse", ["record", "{{harness}}"])), CLAUDE, COPILOT)
 
     assert box.run(GROK, shell("true")).fired == {CLAUDE.name: 1}
+
+
+@pytest.mark.parametrize("agent", [CLAUDE, COPILOT, GROK])
+def test_a_command_with_shell_syntax_fires_once(box, agent):
+    box.install(manifest(hook("tool", "PreToolUse", "true && record {{harness}}")), CLAUDE, COPILOT, GROK)
+
+    assert box.run(agent, shell("true")).fired == {agent.name: 1}
+
+
+@pytest.mark.parametrize("agent", [CLAUDE, COPILOT, GROK])
+def test_claude_codes_entry_finds_its_shipped_script(box, agent):
+    box.write(box.root / "shipped.sh", "record shipped\n")
+    box.install(manifest(hook("tool", "PreToolUse", ["sh", "{{files}}/shipped.sh"]), files=["shipped.sh"]), CLAUDE)
+
+    assert box.run(agent, shell("true")).fired == {"shipped": 1}

@@ -18,6 +18,9 @@ pub(crate) struct CommandRules {
     /// How a command in a project's config finds that project: a folder that is known when the hook runs, and the
     /// relative path from that folder to the project, such as `/..`.
     pub project: (Piece, &'static str),
+    /// Set if another program also runs this agent's entries, starts them in the project, and does not set the variable
+    /// in `project`. The value is the name of the agent that this program counts as.
+    pub caller_without_variable: Option<&'static str>,
     /// The variable that version 0.1.0 used in place of `project`, if that has changed since. Its entries are still recognised.
     pub former_project_variable: Option<&'static str>,
     /// How a command in the global config finds the project that is open. `None` if it cannot.
@@ -32,9 +35,15 @@ impl CommandRules {
         adapt_posix: Ok,
         neutral_output: "",
         project: (Piece::Cwd, ""),
+        caller_without_variable: None,
         former_project_variable: None,
         project_from_global: Some(Piece::Cwd),
     };
+
+    /// The key for a command that runs only on Windows.
+    pub(crate) fn windows_key(&self) -> Option<&'static str> {
+        if let Windows::Field(key) | Windows::Override(key) = self.windows { Some(key) } else { None }
+    }
 }
 
 /// Which command of a handler the agent runs on Windows, and in which shell.

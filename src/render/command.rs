@@ -105,6 +105,14 @@ impl Harness {
         Placeholders { harness: self.name(), event: event.name, project, files, program: context.program.into() }
     }
 
+    /// The placeholders of a native entry, which takes the working folder for the project if its caller names none.
+    /// The dispatcher's entry needs no such text, because the dispatcher does that itself.
+    pub(super) fn placeholders_for_any_caller(self, event: &EventSpec, context: &InstallContext) -> Placeholders {
+        let placeholders = self.placeholders(event, context);
+        let (project, files) = (placeholders.project.map(Word::or_from_cwd), placeholders.files.map(Word::or_from_cwd));
+        Placeholders { project, files, ..placeholders }
+    }
+
     /// The value of `{{project}}`. Only a local entry knows it at install time; the others work it out when they run.
     fn project_folder(self, context: &InstallContext) -> Result<Word, String> {
         let rules = &self.spec().commands;
@@ -129,18 +137,22 @@ fn reaches_windows(context: &InstallContext) -> bool {
     context.env.os() == Os::Windows || context.scope == Scope::Project
 }
 
-/// Whether a further check leaves the entry working wherever it works now. A check around the author's own shell syntax
-/// can be written only for `sh`.
-pub(super) fn can_add_check(text: &EntryText, context: &InstallContext) -> bool {
-    !reaches_windows(context) || !text.requires.is_empty() || can_combine(text, Shell::PowerShell)
-}
-
 /// Whether to write one command for both `sh` and `other`. That takes a command whose words are known: the author's
 /// own shell syntax is not translated. cmd.exe has to start PowerShell for it, which only the dispatcher is worth.
+///
+/// Text with shell syntax and no `requires` would reach PowerShell as it is. It still does behind a test for the caller.
 fn can_combine(text: &EntryText, other: Shell) -> bool {
     match (other, text.command) {
         (Shell::Cmd, _) => text.runner.is_some(),
         (_, Command::Words(_)) => true,
-        (_, Command::Text(own)) => literal_words(own).is_some(),
+        (_, Command::Text(own)) => {
+            literal_words(own).is_some() || (text.skips.is_some() && text.requires.is_empty() && fits_function(own))
+        }
     }
+}
+
+/// Whether shell text means the same in the `sh` function of a combined command, which adds a `;` and an argument.
+fn fits_function(text: &str) -> bool {
+    let reads_arguments = ["$@", "$*", "$1", "${@", "${*", "${1"].iter().any(|parameter| text.contains(parameter));
+    !reads_arguments && !text.contains(['#', '\n']) && !text.trim_end().ends_with(['&', ';'])
 }

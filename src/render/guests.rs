@@ -5,10 +5,10 @@
 use std::collections::BTreeMap;
 
 use super::draft::Draft;
-use crate::harness::Harness;
-use crate::model::Scope;
+use crate::harness::{Harness, KeyMeaning};
+use crate::model::{Command, Scope};
 use crate::record::Entry;
-use crate::shell::Callers;
+use crate::shell::{Callers, literal_words};
 
 /// The first draft of each hook, by the hook's id.
 pub(super) type DraftsByHook = BTreeMap<String, Draft>;
@@ -46,4 +46,14 @@ pub(super) fn callers_to_skip(
     }
     let unless = owner.spec().loading.hook_variable?;
     fires_twice.then_some(Callers { variables, unless })
+}
+
+/// Whether a test for the caller can be put around the command. Shell syntax is taken for that of `sh`, which it need
+/// not be if the entry names its shell.
+pub(super) fn can_add_check(owner: Harness, plain: &Draft, command: &Command) -> bool {
+    let names_shell = |(key, meaning): &(&str, KeyMeaning)| {
+        *meaning == KeyMeaning::Shell && plain.extra.get(*key).is_some_and(|shell| shell != "bash")
+    };
+    !owner.spec().import.keys.iter().any(names_shell)
+        || !matches!(command, Command::Text(text) if literal_words(text).is_none())
 }

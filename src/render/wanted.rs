@@ -3,11 +3,10 @@
 //! A native hook gets an entry that runs its command. The portable hooks of one event share entries that call the
 //! dispatcher, `hookset run`.
 
-use super::command::can_add_check;
 use super::context::InstallContext;
 use super::dispatcher::DispatcherEntry;
 use super::draft::Draft;
-use super::guests::{DraftsByHook, callers_to_skip};
+use super::guests::{DraftsByHook, callers_to_skip, can_add_check};
 use super::route::Route;
 use super::shipped::ShippedFiles;
 use crate::harness::{EventSpec, Harness, Layout};
@@ -171,17 +170,26 @@ impl Drafter<'_> {
         let mut text = harness.entry_text(route.event, command, self.context);
         text.requires = hook.requires.to_vec();
         let shipped = self.shipped.used_by(command.parts());
+        let checks_for_file = !shipped.is_empty();
         text.requires.extend(shipped.into_iter().filter(|file| !hook.requires.contains(file)));
 
         let is_guard = hook.needs.contains(&Need::Deny);
         let mut draft = self.draft(route.event, &text, is_guard, &hook.id)?;
-        text.skips =
-            callers_to_skip(harness, &draft, &self.guest_entries).filter(|_| can_add_check(&text, self.context));
-        if text.skips.is_some() {
-            draft.command = harness.command_text(&text, is_guard, self.context)?.command;
-        }
         draft.timeout = hook.timeout_in(harness);
         draft.extra = harness.extra_keys(hook, route.event.name, self.context)?;
+        text.skips =
+            callers_to_skip(harness, &draft, &self.guest_entries).filter(|_| can_add_check(harness, &draft, command));
+        let caller = harness.spec().commands.caller_without_variable;
+        // If that caller has an entry of its own, it must not find the file through this one too.
+        let has_own_entry =
+            |(guest, drafts): &(Harness, DraftsByHook)| Some(guest.name()) == caller && drafts.contains_key(&*hook.id);
+        let serves_caller = caller.is_some() && !(checks_for_file && self.guest_entries.iter().any(has_own_entry));
+        if serves_caller {
+            text.placeholders = harness.placeholders_for_any_caller(route.event, self.context);
+        }
+        if text.skips.is_some() || serves_caller {
+            draft.command = harness.command_text(&text, is_guard, self.context)?.command;
+        }
         if matchers.is_empty() {
             self.wanted.drafts.push(draft);
         } else {

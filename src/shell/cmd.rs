@@ -16,7 +16,7 @@ pub(super) fn quote(word: &Word) -> Result<String, String> {
         Piece::Text(text) => Ok(text.clone()),
         Piece::Variable(name) => Ok(format!("%{name}%")),
         Piece::Cwd => Ok("%CD%".to_owned()),
-        Piece::GitRoot(_) | Piece::GitRootOrMarked { .. } | Piece::SavedFolder => {
+        Piece::VariableOrCwd(_) | Piece::GitRoot(_) | Piece::GitRootOrMarked { .. } | Piece::SavedFolder => {
             Err("cmd.exe cannot find the project's folder".to_owned())
         }
     };

@@ -13,8 +13,8 @@ pub(crate) fn fill(mut text: &str, placeholders: &Placeholders) -> Result<String
         scanner.scan(before);
         // An earlier command in the text may be a `cd`, so work the folder out before the text starts.
         if scanner.has_operator
-            && let [start @ (Piece::Cwd | Piece::GitRoot(_) | Piece::GitRootOrMarked { .. }), rest @ ..] =
-                value.pieces()
+            && let [start, rest @ ..] = value.pieces()
+            && !matches!(start, Piece::Text(_) | Piece::Variable(_) | Piece::SavedFolder)
         {
             assignment = save_folder(&Word::from(start.clone()));
             value = Word::from(Piece::SavedFolder).then_all(rest);

@@ -23,6 +23,7 @@ pub(super) fn quote(word: &Word) -> String {
         Piece::Text(text) if is_bare(text) => text.clone(),
         Piece::Text(text) => single_quote(text),
         Piece::Variable(name) => format!("\"${name}\""),
+        Piece::VariableOrCwd(name) => format!("\"${{{name}:-$(pwd)}}\""),
         Piece::Cwd => "\"$(pwd)\"".to_owned(),
         Piece::GitRoot(from) => git_root(*from, ""),
         Piece::GitRootOrMarked { from, marker } => {

@@ -29,6 +29,9 @@ pub(super) fn expression(word: &Word) -> String {
             // Split after each `$`, because some agents expand `$NAME` when they load a config.
             Piece::Text(text) => terms.extend(text.split_inclusive('$').map(single_quote)),
             Piece::Variable(name) => terms.push(folder(Some(name))),
+            Piece::VariableOrCwd(name) => {
+                terms.push(format!("({}, {} -match '.')[0]", folder(Some(name)), folder(None)));
+            }
             Piece::Cwd => terms.push(folder(None)),
             Piece::GitRoot(from) => {
                 terms.push(format!("@(git -C ({0}) rev-parse --show-toplevel 2>$null; {0})[0]", folder(*from)));

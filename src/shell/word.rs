@@ -6,6 +6,8 @@ pub(crate) enum Piece {
     Text(String),
     /// The value of an environment variable.
     Variable(&'static str),
+    /// The value of an environment variable or, if that is unset or empty, the hook's working directory.
+    VariableOrCwd(&'static str),
     /// The hook's working directory.
     Cwd,
     /// The top of the git work tree that contains a folder, or outside git the folder itself. The folder is the value
@@ -42,6 +44,14 @@ impl Word {
 
     pub(crate) fn then_text(self, text: &str) -> Self {
         self.then(Piece::Text(text.to_owned()))
+    }
+
+    /// If the word starts with a variable, the working directory stands in for that where it is not set.
+    pub(crate) fn or_from_cwd(mut self) -> Self {
+        if let Some(&Piece::Variable(name)) = self.0.first() {
+            self.0[0] = Piece::VariableOrCwd(name);
+        }
+        self
     }
 
     /// The text, if all of it is known at install time.

@@ -107,6 +107,8 @@ fn words_reach_the_program_unchanged_in_sh_and_bash() {
         // Gemini and Qwen put a variable's value in place of its name when they load the file, whatever the quotes.
         // They leave the entry's own variable alone, because of its `:?`.
         let rest = line.replace("${hookset_project:?}", "");
+        // Neither of them loads Claude Code's file.
+        let rest = if harness == "claude" { rest.replace("${CLAUDE_PROJECT_DIR:-$(pwd)}", "") } else { rest };
         assert!(!["$HOME", "${", "$GEMINI"].iter().any(|name| rest.contains(name)), "{line}");
         // Cursor appends the payload to the text.
         let line = if harness == "cursor" { format!("{line} <<'END'\necho executed\nEND") } else { line.to_owned() };

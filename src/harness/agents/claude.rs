@@ -165,6 +165,8 @@ pub(super) static SPEC: Spec = Spec {
     commands: CommandRules {
         windows: Windows::PosixOrPowerShell,
         project: (Piece::Variable("CLAUDE_PROJECT_DIR"), ""),
+        // VS Code, which also runs Copilot's entries.
+        caller_without_variable: Some("copilot"),
         project_from_global: Some(Piece::Variable("CLAUDE_PROJECT_DIR")),
         ..CommandRules::BASE
     },

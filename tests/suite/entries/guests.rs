@@ -45,6 +45,26 @@ fn claude_codes_entry_does_nothing_for_an_agent_that_has_its_own() {
 }
 
 #[test]
+fn a_command_with_shell_syntax_fires_once_too() {
+    let refuse = "echo no >&2; exit 2";
+    for command in [
+        format!("grep -q ls && {{ {refuse}; }}"),
+        format!("{refuse};"),
+        format!("{refuse} # a comment"),
+        format!("cat <<END >/dev/null\nx\nEND\n{refuse}\n"),
+        format!("[ -z \"$1\" ] || exit 0; {refuse}"),
+        format!("cd {{{{project}}}} && {refuse}"),
+    ] {
+        let sandbox = sandbox();
+        let manifest = format!("name = 's'\n[[hooks]]\nid = 'a'\nevent = 'PreToolUse'\ncommand = {}", json!(command));
+        install(&sandbox, &manifest, "project", "claude,cursor");
+        assert!(runs(&sandbox, "project", &[]), "{command}");
+        assert!(!runs(&sandbox, "project", &["CURSOR_VERSION"]), "{command}");
+        assert!(!sandbox.run(&["check", "--json"]).exits(0).stdout.contains("fires-twice"), "{command}");
+    }
+}
+
+#[test]
 fn a_set_that_is_removed_from_the_guest_stays_off_there() {
     for (verb, scope) in [("uninstall", "project"), ("disable", "global")] {
         let sandbox = sandbox();

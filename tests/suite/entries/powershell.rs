@@ -201,3 +201,30 @@ fn claude_codes_native_entry_does_nothing_for_an_agent_that_has_its_own() {
     sandbox.set_var("CLAUDECODE", "1");
     entry.assert_denies(entry.fire_in_powershell(&sandbox, Transport::Stdin, "ls"), REASON);
 }
+
+#[test]
+#[ignore = "needs HOOKSET_PWSH, the path of PowerShell"]
+fn claude_codes_entry_runs_shell_syntax_behind_its_test_for_the_caller() {
+    let manifest = "name = 's'\n[[hooks]]\nid = 'a'\nevent = 'PreToolUse'\ncommand = 'cat | sh ../guard.sh'";
+    for is_cursor in [false, true] {
+        let mut sandbox = sandbox();
+        let entry = install(&sandbox, manifest, "project", "claude,cursor").remove(0);
+        assert_eq!(entry.harness, "claude");
+        if is_cursor {
+            sandbox.set_var("CURSOR_VERSION", "1");
+            entry.assert_neutral(entry.fire_in_powershell(&sandbox, Transport::FromFile, "ls"));
+        } else {
+            entry.assert_denies(entry.fire_in_powershell(&sandbox, Transport::Stdin, "ls"), REASON);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs HOOKSET_PWSH, the path of PowerShell"]
+fn claude_codes_native_entry_finds_its_script_without_the_projects_variable() {
+    let sandbox = sandbox();
+    // Under another agent's name, the entry gets that agent's variable.
+    let entry =
+        Entry { harness: "other".to_owned(), ..install(&sandbox, &native_set(""), "project", "claude").remove(0) };
+    entry.assert_denies(entry.fire_in_powershell(&sandbox, Transport::Stdin, "ls"), REASON);
+}

@@ -180,6 +180,29 @@ fn a_native_hook_finds_its_shipped_script_in_vs_code() {
 }
 
 #[test]
+fn claude_codes_native_entry_finds_the_project_in_vs_code() {
+    // The last case has an entry for Copilot, which VS Code runs too.
+    for (command, harnesses, expected) in [
+        ("sh {{files}}/x.sh", "claude", "ran"),
+        ("cd / && sh {{files}}/x.sh", "claude", "ran"),
+        ("cd / && sh {{project}}/own.sh", "claude", "ran"),
+        ("sh {{files}}/x.sh", "claude,copilot", ""),
+    ] {
+        let rig = Rig::empty();
+        std::fs::write(rig.root.join("x.sh"), "mark ran\n").unwrap();
+        rig.write("own.sh", "mark ran\n");
+        let manifest = format!("name = \"s\"\nfiles = [\"x.sh\"]\n{}", hook("h", "PreToolUse", command, ""));
+        rig.install(&manifest, &["--harness", harnesses]).exits(0);
+        let entry = || rig.entry("project", "claude", "PreToolUse");
+        send(entry().env_remove("CLAUDE_PROJECT_DIR"), &json!({})).exits(0);
+        assert_eq!(rig.marks(), expected, "{command} in {harnesses}");
+        // Claude Code may be in another folder.
+        send(entry().current_dir(&rig.home), &json!({})).exits(0);
+        assert_eq!(rig.marks(), "ran", "{command} in {harnesses}");
+    }
+}
+
+#[test]
 fn a_project_hook_yields_to_a_global_one_only_if_every_windsurf_in_use_has_it() {
     let hooks = [marker("m", "UserPromptSubmit", "")];
     let rig = Rig::new("windsurf", &hooks);
