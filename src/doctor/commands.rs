@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::correction::{Correction, start_of};
 use super::draft::Draft;
-use super::handlers::{meaning_of, value_meaning, windows_key};
+use super::handlers::{meaning_of, value_meaning};
 use super::scripts::{self, Scripts, short_name};
 use super::shell_text::{self, Part, Word};
 use super::surroundings::{Expanded, Surroundings, Value};
@@ -81,7 +81,7 @@ impl<'a> CommandCheck<'a> {
         let is_windows = self.around.source.workspace.env.os() == Os::Windows;
         // On Windows the agent's shell may not be a POSIX one.
         let Some((key, string)) =
-            found.filter(|(key, _)| Some(*key) != windows_key(spec) && !is_powershell && !is_windows)
+            found.filter(|(key, _)| Some(*key) != spec.commands.windows_key() && !is_powershell && !is_windows)
         else {
             return command.hash(&mut self.identity);
         };

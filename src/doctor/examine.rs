@@ -122,8 +122,7 @@ impl Examiner {
             return;
         }
 
-        let is_running = status.first_load_obstacle().is_none()
-            && drafts[drafts_before..].iter().all(|draft| draft.invalid.is_none());
+        let is_running = status.first_load_obstacle().is_none();
         if is_running {
             self.running.insert(self.hasher.hash_one((harness, &*handler.command)));
         }

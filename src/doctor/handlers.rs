@@ -4,7 +4,8 @@ use super::correction::{Correction, member_text};
 use super::draft::Draft;
 use super::names::similar;
 use crate::edit::{Kind, Node};
-use crate::harness::{Harness, KeyMeaning, Layout, ParsedHandler, Spec, Windows};
+use crate::harness::{Harness, KeyMeaning, ParsedHandler, Spec};
+use crate::inventory::{FaultKind, HandlerFault, handler_faults, is_known_key};
 use crate::platform::Os;
 use crate::report::FindingCode::{IgnoredKey, InvalidHook};
 
@@ -22,19 +23,14 @@ pub(super) struct HandlerCheck<'a> {
 impl<'a> HandlerCheck<'a> {
     pub(super) fn run(&mut self) {
         let (spec, node) = (self.spec(), self.handler.node);
+        let faults = handler_faults(spec, self.os, self.handler);
+        let explained: Vec<_> = faults.iter().filter_map(|fault| self.explain(fault)).collect();
+        self.drafts.extend(explained.into_iter().map(|draft| draft.invalidating(node)));
         if node.kind() != Kind::Object {
-            let correction = match node.kind() {
-                Kind::String => Correction::wrap(node, r#"{"type": "command", "command": "#, "}"),
-                _ => Correction::remove(node),
-            };
-            return self.invalid(node, "a hook should be an object".to_owned(), "write it like this", correction);
+            return;
         }
-        let action = spec.entries.keys.action.and_then(|key| node.get(key)).unwrap_or(node);
-        if self.check_type(action) {
-            self.check_command(action);
-        }
+        self.check_for_windows_only();
         self.check_keys();
-        self.check_values();
         if let Some((group, 0)) = self.handler.group {
             self.check_group_keys(group);
         }
@@ -44,96 +40,70 @@ impl<'a> HandlerCheck<'a> {
         self.harness.spec()
     }
 
-    fn invalid(&mut self, at: Node, message: String, remedy: &str, correction: Correction) {
-        let draft = Draft::at(InvalidHook, at, message, remedy).corrected(correction);
-        self.drafts.push(draft.invalidating(self.handler.node));
+    /// Adds the remedy to a fault that the inventory has found. `None` for one that another check explains.
+    fn explain(&self, fault: &HandlerFault) -> Option<Draft> {
+        let (spec, mut node) = (self.spec(), fault.node);
+        let (mut message, command_key) = (fault.kind.describe(spec), spec.entries.keys.commands[0]);
+        let example = |key: &str| Correction::showing("", &member_text(self.handler.node, key, "\"…\""));
+        let types = || {
+            let others = spec.loading.handlers.other_types.unwrap_or_default();
+            ["command"].into_iter().chain(others.iter().map(|other| other.name))
+        };
+        let (remedy, correction): (&str, _) = match &fault.kind {
+            FaultKind::NotAnObject if node.kind() == Kind::String => {
+                ("write it like this", Correction::wrap(node, r#"{"type": "command", "command": "#, "}"))
+            }
+            FaultKind::NotAnObject => ("write it like this", Correction::remove(node)),
+            FaultKind::NoType { implied } => match node.members().find(|(key, _)| similar(key, ["type"]).is_some()) {
+                Some((_, misspelt)) => ("add it", Correction::rename(misspelt, "type")),
+                None => ("add it", Correction::add(node, "type", &format!("\"{implied}\""))),
+            },
+            FaultKind::UnknownType(name) => {
+                let meant = similar(name, types()).or((!self.handler.command.is_empty()).then_some("command"));
+                let correction = meant.map(|meant| Correction::set(node, meant)).unwrap_or_default();
+                (&format!("use {}", types().collect::<Vec<_>>().join(", ")), correction)
+            }
+            FaultKind::TypeLacksKey { key, .. } => ("add it", example(key)),
+            FaultKind::TypeNotAtEvent { .. } => {
+                ("write it as a command", Correction { replacements: Vec::new(), ..Correction::set(node, "command") })
+            }
+            FaultKind::EmptyCommand => ("write it as one line of shell text", example(command_key)),
+            FaultKind::NoCommand => {
+                let is_meant = |name: &str| COMMAND_LIKE.contains(&name) || similar(name, [command_key]).is_some();
+                match node.members().find(|(name, _)| is_meant(name)) {
+                    Some((_, value)) => {
+                        node = value;
+                        ("rename this key", Correction::rename(value, command_key))
+                    }
+                    None => ("add it", example(command_key)),
+                }
+            }
+            FaultKind::NotAChoice { choices, .. } => {
+                let meant = similar(&node.as_str().unwrap_or_default(), choices.iter().copied());
+                let correction = meant.map_or_else(|| Correction::remove(node), |meant| Correction::set(node, meant));
+                ("correct it, or remove it", correction)
+            }
+            FaultKind::NotABoolean(_) => {
+                ("write it without quotes", Correction::set(node, node.as_str().is_some_and(|text| text == "true")))
+            }
+            FaultKind::BlockingKey(_) => {
+                message = format!("this hook never runs, because {message}");
+                ("remove the key", Correction::remove(node))
+            }
+            FaultKind::UnknownKey(_) | FaultKind::InvalidTimeout => return None,
+        };
+        Some(Draft::at(InvalidHook, node, message, remedy).corrected(correction))
     }
 
-    /// Returns whether the handler is meant to run a command.
-    fn check_type(&mut self, action: Node) -> bool {
-        let (spec, title) = (self.spec(), self.spec().title);
-        let rules = &spec.loading.handlers;
-        let others = rules.other_types.unwrap_or_default();
-        let Some(value) = action.get("type").filter(|_| spec.entries.layout != Layout::Listed("type")) else {
-            let implied = others.iter().find(|other| action.get(other.required[0]).is_some());
-            if rules.needs_type {
-                let name = implied.map_or("command", |other| other.name);
-                let correction = match action.members().find(|(key, _)| similar(key, ["type"]).is_some()) {
-                    Some((_, misspelt)) => Correction::rename(misspelt, "type"),
-                    None => Correction::add(action, "type", &format!("\"{name}\"")),
-                };
-                self.invalid(action, format!("this hook has no `type`, which {title} needs"), "add it", correction);
-            }
-            return implied.is_none();
-        };
-        let name = value.as_str().unwrap_or_default();
-        if name == "command" || rules.other_types.is_none() {
-            return name == "command";
-        }
-        let Some(known) = others.iter().find(|other| other.name == name) else {
-            let names: Vec<_> = ["command"].into_iter().chain(others.iter().map(|other| other.name)).collect();
-            let meant =
-                similar(&name, names.iter().copied()).or((!self.handler.command.is_empty()).then_some("command"));
-            let correction = meant.map(|meant| Correction::set(value, meant)).unwrap_or_default();
-            self.invalid(
-                value,
-                format!("{title} has no hooks of type `{name}`"),
-                &format!("use {}", names.join(", ")),
-                correction,
-            );
-            return false;
-        };
-        for key in known.required.iter().filter(|key| action.get(key).is_none()) {
-            let correction = Correction::showing("", &member_text(action, key, "\"…\""));
-            self.invalid(action, format!("a hook of type `{name}` needs the key `{key}`"), "add it", correction);
-        }
-        if !(known.runs_at)(self.handler.event_name()) {
-            let message = format!("{title} runs no hook of type `{name}` at {}", self.handler.event_name());
-            let correction = Correction { replacements: Vec::new(), ..Correction::set(value, "command") };
-            self.invalid(value, message, "write it as a command", correction);
-        }
-        false
-    }
-
-    fn check_command(&mut self, action: Node) {
-        let spec = self.spec();
-        let windows_key = windows_key(spec);
-        let mut own_keys =
-            spec.entries.keys.commands.iter().filter(|key| self.os == Os::Windows || Some(**key) != windows_key);
-        let key = spec.entries.keys.commands[0];
-        match own_keys.find_map(|key| action.get(key)) {
-            Some(_) if !self.handler.command.trim().is_empty() => {}
-            Some(value) => {
-                let correction = Correction {
-                    replacements: Vec::new(),
-                    ..Correction::showing("", &member_text(action, key, "\"…\""))
-                };
-                self.invalid(
-                    value,
-                    "a hook's command must be a string that is not empty".to_owned(),
-                    "write it as one line of shell text",
-                    correction,
-                );
-            }
-            None if windows_key.is_some_and(|key| action.get(key).is_some()) => {
-                let draft = Draft::at(
-                    InvalidHook,
-                    action,
-                    "this hook has a command only for Windows",
-                    "add one for other systems",
-                );
-                let correction = Correction::showing("", &member_text(action, key, "\"…\""));
-                self.drafts.extend((self.os != Os::Windows).then(|| draft.corrected(correction).warning()));
-            }
-            None => {
-                let is_meant = |name: &str| COMMAND_LIKE.contains(&name) || similar(name, [key]).is_some();
-                let meant = action.members().find(|(name, _)| is_meant(name)).map(|(_, value)| value);
-                let (remedy, correction) = match meant {
-                    Some(value) => ("rename this key", Correction::rename(value, key)),
-                    None => ("add it", Correction::showing("", &member_text(action, key, "\"…\""))),
-                };
-                self.invalid(meant.unwrap_or(action), format!("this hook has no `{key}`"), remedy, correction);
-            }
+    fn check_for_windows_only(&mut self) {
+        let (spec, node) = (self.spec(), self.handler.node);
+        let Some(windows_key) = spec.commands.windows_key().filter(|key| node.get(key).is_some()) else { return };
+        let commands = spec.entries.keys.commands;
+        if self.os != Os::Windows && commands.iter().all(|key| *key == windows_key || node.get(key).is_none()) {
+            let draft =
+                Draft::at(InvalidHook, node, "this hook has a command only for Windows", "add one for other systems");
+            self.drafts
+                .push(draft.corrected(Correction::showing("", &member_text(node, commands[0], "\"…\""))).warning());
         }
     }
 
@@ -154,12 +124,12 @@ impl<'a> HandlerCheck<'a> {
             } else if spec.loading.handlers.front_matter_keys.contains(&&*key) && !self.is_in_front_matter {
                 let message = format!("{title} reads `{key}` only in the front matter of a skill");
                 Draft::at(IgnoredKey, value, message, "remove it").corrected(Correction::remove(value)).warning()
-            } else if is_known(spec, &key) {
+            } else if is_known_key(spec, &key) {
                 continue;
             } else if let Some(draft) = self.misspelt(node, &key, value).or_else(|| self.of_other_agent(&key, value)) {
                 draft
             } else if !spec.entries.keys.open && !COMMAND_LIKE.contains(&&*key) {
-                Draft::at(InvalidHook, value, format!("{title} accepts no key `{key}`"), "remove it")
+                Draft::at(InvalidHook, value, FaultKind::UnknownKey(key).describe(spec), "remove it")
                     .corrected(Correction::remove(value))
             } else {
                 continue;
@@ -204,37 +174,6 @@ impl<'a> HandlerCheck<'a> {
         Some(Draft::at(IgnoredKey, value, message, remedy).corrected(correction).warning_if(!loses_input))
     }
 
-    fn check_values(&mut self) {
-        let (spec, node) = (self.spec(), self.handler.node);
-        for (key, choices) in spec.loading.handlers.choices {
-            let Some(value) = node.get(key) else { continue };
-            let text = value.as_str().unwrap_or_default();
-            if !choices.contains(&&*text) {
-                let meant = similar(&text, choices.iter().copied());
-                let correction = meant.map_or_else(|| Correction::remove(value), |meant| Correction::set(value, meant));
-                self.invalid(
-                    value,
-                    format!("`{key}` must be {}", choices.join(" or ")),
-                    "correct it, or remove it",
-                    correction,
-                );
-            }
-        }
-        for (key, _) in spec.import.keys.iter().filter(|(_, meaning)| *meaning == KeyMeaning::Background) {
-            if let Some(value) = node.get(key).filter(|value| value.kind() == Kind::String) {
-                let correction = Correction::set(value, value.as_str().is_some_and(|text| text == "true"));
-                self.invalid(value, format!("`{key}` must be true or false"), "write it without quotes", correction);
-            }
-        }
-        if let Some((key, cause)) = (spec.loading.handlers.blocking_key)(self.handler)
-            && let Some(value) = node.get(key)
-        {
-            let draft =
-                Draft::at(InvalidHook, value, format!("this hook never runs, because {cause}"), "remove the key");
-            self.drafts.push(draft.corrected(Correction::remove(value)));
-        }
-    }
-
     fn check_group_keys(&mut self, group: Node) {
         let spec = self.spec();
         for (key, value) in group.members() {
@@ -246,7 +185,7 @@ impl<'a> HandlerCheck<'a> {
                 let draft = Draft::at(IgnoredKey, value, message, "move it into each hook of the group");
                 let correction = moved(&key, value, self.handler.node, group);
                 self.drafts.push(draft.corrected(correction).warning_if(spec.loading.handlers.rule_key != Some(&key)));
-            } else if !is_known(spec, &key) {
+            } else if !is_known_key(spec, &key) {
                 self.drafts.extend(self.misspelt(group, &key, value));
             }
         }
@@ -271,13 +210,4 @@ pub(super) fn meaning_of(spec: &Spec, key: &str) -> Option<KeyMeaning> {
 /// The handler's value for the first key that has one of these meanings.
 pub(super) fn value_meaning<'d>(spec: &Spec, handler: Node<'d>, meanings: &[KeyMeaning]) -> Option<Node<'d>> {
     spec.import.keys.iter().filter(|(_, meaning)| meanings.contains(meaning)).find_map(|(key, _)| handler.get(key))
-}
-
-fn is_known(spec: &Spec, key: &str) -> bool {
-    spec.is_core_key(key) || spec.entries.keys.commands.contains(&key) || meaning_of(spec, key).is_some()
-}
-
-/// The key for a command that runs only on Windows.
-pub(super) fn windows_key(spec: &Spec) -> Option<&'static str> {
-    if let Windows::Field(key) | Windows::Override(key) = spec.commands.windows { Some(key) } else { None }
 }

@@ -30,7 +30,6 @@ use std::sync::Arc;
 
 use draft::Findings;
 use examine::Examiner;
-use front_matter::FrontMatter;
 
 use crate::files::{File, FileState};
 use crate::harness::Harness;
@@ -78,7 +77,9 @@ fn examine_front_matter(settings: &HookSource, examiner: &mut Examiner, findings
     let mut hooks = 0;
     for location in harness.spec().front_matter_locations(scope, &workspace.root(harness, scope), workspace.source) {
         let FileState::File(file) = workspace.read(scope, &location.path) else { continue };
-        let Some(front_matter) = std::str::from_utf8(&file.bytes).ok().and_then(FrontMatter::of) else { continue };
+        let Some(front_matter) = std::str::from_utf8(&file.bytes).ok().and_then(front_matter::hooks_in) else {
+            continue;
+        };
         let read = |_: &Path| {
             FileState::File(File { bytes: Arc::new(front_matter.json.clone().into_bytes()), ..file.clone() })
         };

@@ -51,8 +51,12 @@ pub(super) fn explain(source: &HookSource, status: &HookStatus, obstacle: &Obsta
                 return None;
             }
             let state = workspace.source.read(path);
-            let document = read_document(&state, &path.to_string_lossy())?;
-            return Some((path.clone(), switch(source, &document, key, *offset)?));
+            let draft = match read_document(&state, &path.to_string_lossy()) {
+                Some(document) => switch(source, &document, key, *offset)?,
+                // The file is YAML.
+                None => Draft::new(SwitchedOff, *offset, obstacle.describe(spec), "change the setting"),
+            };
+            return Some((path.clone(), draft));
         }
         Obstacle::StartFails { path, offset, .. } => {
             return Some((

@@ -19,7 +19,7 @@ pub(super) fn check(spec: &Spec, handler: &ParsedHandler, is_rejected: bool) -> 
         Some(Draft::at(InvalidHook, value, message, remedy).corrected(correction).invalidating(handler.node))
     };
     let Some(number) = value.as_f64() else {
-        let text = value.as_str()?;
+        let text = value.as_str().or(spec.loading.handlers.needs_positive_timeout.then_some("".into()))?;
         let correction = match text.trim().trim_end_matches('s').parse::<u32>() {
             Ok(seconds) if text.ends_with('s') => {
                 Correction::set(value, (f64::from(seconds) / rules.unit.as_secs_f64()) as u64)
@@ -29,7 +29,7 @@ pub(super) fn check(spec: &Spec, handler: &ParsedHandler, is_rejected: bool) -> 
         };
         return invalid("a timeout must be a number", "write it without quotes or a unit", correction);
     };
-    if number < 0.0 || (number == 0.0 && (is_rejected || spec.loading.handlers.refuses_zero_timeout)) {
+    if number < 0.0 || (number == 0.0 && (is_rejected || spec.loading.handlers.needs_positive_timeout)) {
         return invalid("a timeout must be above 0", "remove it to get the default", Correction::remove(value));
     }
 

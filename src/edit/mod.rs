@@ -27,6 +27,7 @@ mod toml_blocks;
 mod toml_lines;
 mod verify;
 mod writer;
+mod yaml;
 
 use serde_json::Value;
 
@@ -38,6 +39,7 @@ pub(crate) use document::Document;
 pub(crate) use node::{Kind, Node};
 pub(crate) use read_toml::check_toml_depth;
 pub(crate) use scaffold::Scaffold;
+pub(crate) use yaml::YamlAsJson;
 
 /// The language of a document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,4 @@
-//! What an agent requires of a handler that a person wrote. hookset's own entries always meet these rules, so only
-//! `doctor` reads them.
+//! What an agent requires of a handler that a person wrote. hookset's own entries always meet these rules.
 
 use super::ParsedHandler;
 
@@ -8,8 +7,8 @@ pub(crate) struct HandlerRules {
     pub other_types: Option<&'static [HandlerType]>,
     /// Whether the agent drops a handler that has no `type`.
     pub needs_type: bool,
-    /// Whether the agent drops a handler whose timeout is 0.
-    pub refuses_zero_timeout: bool,
+    /// Whether the agent drops a handler whose timeout is not a number above 0.
+    pub needs_positive_timeout: bool,
     /// Keys that take only certain strings.
     pub choices: &'static [(&'static str, &'static [&'static str])],
     /// Finds a key with which the handler never runs. It returns the key, and the reason as a clause.
@@ -26,7 +25,7 @@ impl HandlerRules {
     pub(super) const BASE: Self = Self {
         other_types: None,
         needs_type: false,
-        refuses_zero_timeout: false,
+        needs_positive_timeout: false,
         choices: &[],
         blocking_key: |_| None,
         front_matter_keys: &[],

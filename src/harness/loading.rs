@@ -1,10 +1,11 @@
 //! What can keep an agent from running a hook that is in its config: the agent rejects the file, a setting turns
 //! hooks off, or the user has not approved the hook.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{EventSpec, HandlerRules, LocationSpec, ManagedRules, ParsedHandler, PluginRules, StrictVersions, Version};
 use crate::edit::{Node, Quirk};
+use crate::env::Env;
 use crate::model::Scope;
 use crate::platform::Os;
 
@@ -19,6 +20,7 @@ pub(crate) struct LoadRules {
     pub unread_paths: &'static [UnreadPath],
     /// The settings that turn hooks off, from the highest precedence to the lowest.
     pub switches: &'static [Switch],
+    pub folder_switches: Option<FolderSwitches>,
     pub approval: Option<Approval>,
     pub handlers: HandlerRules,
     /// `None` if hookset does not know how the agent loads plugins.
@@ -52,6 +54,7 @@ impl LoadRules {
         strict_versions: None,
         unread_paths: &[],
         switches: &[],
+        folder_switches: None,
         approval: None,
         handlers: HandlerRules::BASE,
         plugins: None,
@@ -106,12 +109,23 @@ pub(crate) enum Off {
     When(bool),
     /// The setting is a list that holds the set's name or one of its commands.
     WhenListed,
+    /// The same, and a file whose list under this top-level key holds the name overrides the later files.
+    WhenListedUnlessIn(&'static str),
     /// The setting is a list where the agent expects a table, so the agent refuses to start.
     WhenNotATable,
 }
 
 pub(super) const fn switch(scope: Scope, file: &'static str, at: &'static [&'static str], off: Off) -> Switch {
     Switch { scope, file, at, off }
+}
+
+/// A YAML file of the user's that switches plugins off by the paths of their folders.
+pub(crate) struct FolderSwitches {
+    pub file: fn(&Env) -> PathBuf,
+    /// The key of the map from paths to objects, and the key in such an object that is `false` if the plugin is off.
+    pub keys: [&'static str; 2],
+    /// The folder that holds the plugins, from the root of their scope.
+    pub plugins: &'static str,
 }
 
 /// A situation in which an agent does not load a project's config, although the file has the right name.

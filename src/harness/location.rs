@@ -3,13 +3,14 @@
 //! Paths are relative to a scope's *root*: the project in project and local scope, and the agent's own folder, such as
 //! `~/.claude`, in global scope.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::SlashCommands;
 use super::generate::Generate;
 use crate::edit::{PathStep, Syntax};
 use crate::env::Env;
-use crate::files::Source;
+use crate::files::{Probe, Source};
 use crate::model::Scope;
 
 pub(crate) struct FileRules {
@@ -64,6 +65,8 @@ pub(crate) struct LocationSpec {
     /// Whether [`LoadRules::validate`](super::LoadRules::validate) applies. It does not to a plugin or a skill, which
     /// the agent loads by other rules than its settings.
     pub is_validated: bool,
+    /// Whether the agent also reads such files in the subfolders of the folder that has the `*`.
+    pub has_subfolders: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,6 +106,7 @@ pub(super) const fn writable(
         hidden: Hidden::Never,
         is_lenient: false,
         is_validated: true,
+        has_subfolders: false,
     }
 }
 
@@ -131,6 +135,10 @@ impl LocationSpec {
         Self { is_lenient: true, ..self }
     }
 
+    pub(super) const fn with_subfolders(self) -> Self {
+        Self { has_subfolders: true, ..self }
+    }
+
     pub(super) const fn unvalidated(self) -> Self {
         Self { is_validated: false, ..self }
     }
@@ -156,9 +164,25 @@ impl LocationSpec {
         // The pattern is `<folder><prefix>*<suffix><rest>`, where `prefix*suffix` is one component.
         let (folder, prefix) = before.split_at(before.rfind('/').map_or(0, |slash| slash + 1));
         let (suffix, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
-        let names = source.list(&root.join(folder)).into_iter();
-        let names = names.filter(|name| name.strip_prefix(prefix).is_some_and(|name| name.ends_with(suffix)));
-        names.map(|name| format!("{folder}{name}{rest}")).collect()
+        let (mut files, mut folders, mut visited) = (Vec::new(), vec![folder.to_owned()], HashSet::new());
+        while let Some(folder) = folders.pop() {
+            let path = root.join(&folder);
+            // A link could lead in a circle.
+            if self.has_subfolders && !visited.insert(source.resolve(&path)) {
+                continue;
+            }
+            for name in source.list(&path) {
+                if name.strip_prefix(prefix).is_some_and(|name| name.ends_with(suffix)) {
+                    files.push(format!("{folder}{name}{rest}"));
+                } else if self.has_subfolders
+                    && !name.starts_with('.')
+                    && source.probe(&path.join(&name)) == Probe::Folder
+                {
+                    folders.push(format!("{folder}{name}/"));
+                }
+            }
+        }
+        files
     }
 }
 

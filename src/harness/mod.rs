@@ -47,7 +47,7 @@ pub(crate) use handler_rules::{HandlerRules, HandlerType};
 pub(crate) use handlers::ParsedHandler;
 pub(crate) use import::{ImportRules, KeyMeaning};
 pub(crate) use instructions::{InstructionFile, InstructionRules, TextUse};
-pub(crate) use loading::{Approval, LoadRules, Off, Rejection, Switch, UnreadPath};
+pub(crate) use loading::{Approval, FolderSwitches, LoadRules, Off, Rejection, Switch, UnreadPath};
 pub(crate) use location::{FileRules, Hidden, Location, LocationSpec, LocationUse};
 pub(crate) use lookup::rejected_quirk;
 pub(crate) use managed::{ManagedRules, ManagedSwitch};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::configs::{Config, FoundHook, HookContainer, Inventory, read_document};
 use super::git;
+use super::handler_faults::handler_faults;
 use super::obstacle::Obstacle;
 use super::scripts::Script;
 use super::switches::Switches;
@@ -14,6 +15,7 @@ use crate::edit::{Document, Kind, Node, Syntax};
 use crate::files::FileState;
 use crate::harness::{
     EventSpec, Harness, KeyMeaning, LocationUse, MatchTarget, ParsedHandler, Rejection, Spec, UnreadPath,
+    is_broken_regex,
 };
 use crate::model::Scope;
 
@@ -88,6 +90,11 @@ impl<'a> LoadCheck<'a> {
             let mut obstacles = by_file[container.config].get_or_init(|| self.file_obstacles(config)).clone();
             obstacles.extend(self.other_checkout(config, handler.event_name(), &handler.command));
             obstacles.extend(entry_obstacle(inventory.spec, hook));
+            if handler.is_well_formed {
+                let fault = handler_faults(inventory.spec, self.workspace.env.os(), handler).into_iter().next();
+                obstacles
+                    .extend(fault.map(|fault| Obstacle::InvalidHandler { cause: fault.kind.describe(inventory.spec) }));
+            }
             obstacles.extend(later_key(container, handler));
             obstacles.extend(own_switch(inventory.spec, container.node, handler));
             let name = handler.node.get("name").and_then(Node::as_str);
@@ -274,6 +281,11 @@ fn matcher_obstacle(harness: Harness, handler: &ParsedHandler) -> Option<Obstacl
         return Some(Obstacle::MatcherMatchesNothing { matcher: matcher.to_owned() });
     }
     match event.target {
+        MatchTarget::Tool if is_broken_regex(matcher) && harness.matches(event, matcher, "").is_none() => {
+            Some(Obstacle::InvalidHandler {
+                cause: format!("its matcher `{matcher}` is not a valid regular expression"),
+            })
+        }
         MatchTarget::Values(values)
             if values.iter().all(|value| harness.matches(event, matcher, value) == Some(false)) =>
         {

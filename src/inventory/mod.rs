@@ -12,6 +12,7 @@ pub(crate) mod claims;
 mod configs;
 mod effect;
 pub(crate) mod git;
+mod handler_faults;
 mod hooks;
 mod item_places;
 mod listing;
@@ -37,6 +38,7 @@ mod workspace;
 
 pub(crate) use configs::{Config, FoundHook, Inventory, read_document, syntax_of};
 pub(crate) use effect::{LoadCheck, effective_matcher};
+pub(crate) use handler_faults::{FaultKind, HandlerFault, handler_faults, is_known_key};
 pub(crate) use hooks::{HookForm, HookStatus, installs_in_use, with_hooks, with_hooks_in_file};
 pub(crate) use item_places::{ReadPlace, folder_scope, instruction_files};
 pub(crate) use listing::list;

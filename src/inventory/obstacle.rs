@@ -21,6 +21,8 @@ pub(crate) enum Obstacle {
     UnknownEvent { event: String },
     /// The entry is in a group where the agent wants none or the reverse, or its matcher is not a string.
     WrongShape,
+    /// The agent drops this handler, or cannot read its matcher. `cause` is a sentence.
+    InvalidHandler { cause: String },
     /// Another file takes precedence for this event.
     HiddenByOtherFile { event: String },
     /// The container has the key of this event twice, and the agent uses only the later one.
@@ -55,6 +57,7 @@ impl Obstacle {
             Self::OtherCheckout { .. } => format!("in a linked work tree {title} reads the main checkout's file"),
             Self::UnknownEvent { event } => format!("{title} has no `{event}` event"),
             Self::WrongShape => format!("{title} does not read a hook of this shape"),
+            Self::InvalidHandler { cause } => cause.clone(),
             Self::HiddenByOtherFile { event } => format!("{title} reads its {event} hooks from another file"),
             Self::HiddenByLaterKey { event } => format!("a second `{event}` key in the file hides it"),
             Self::OffByOwnKey { key, .. } => format!("`{key}` switches it off"),
@@ -76,6 +79,7 @@ impl Obstacle {
             self,
             Self::UnknownEvent { .. }
                 | Self::WrongShape
+                | Self::InvalidHandler { .. }
                 | Self::HiddenByLaterKey { .. }
                 | Self::OffByOwnKey { .. }
                 | Self::MatcherMatchesNothing { .. }

@@ -184,6 +184,7 @@ fn mistake(spec: &Spec, status: &HookStatus, handler: &Handler) -> Option<String
             Obstacle::IgnoredLocation
                 | Obstacle::UnknownEvent { .. }
                 | Obstacle::WrongShape
+                | Obstacle::InvalidHandler { .. }
                 | Obstacle::MatcherMatchesNothing { .. }
                 | Obstacle::MatcherMatchesNoValue { .. }
         )

@@ -98,6 +98,7 @@ pub(super) fn hooks_not_in_effect(
                 }
                 Obstacle::OffByOwnKey { .. } if !is_off_by_setting => Code::SwitchedOff,
                 Obstacle::WrongShape
+                | Obstacle::InvalidHandler { .. }
                 | Obstacle::MatcherMatchesNothing { .. }
                 | Obstacle::MatcherMatchesNoValue { .. } => Code::Rejected,
                 _ => continue,

@@ -163,6 +163,100 @@ fn check_fails_when_droid_drops_the_context_of_one_of_two_sets() {
 }
 
 #[test]
+fn portable_hooks_of_two_sets_keep_their_context_in_droid() {
+    let sandbox = Sandbox::new();
+    sandbox.add_hookset();
+    for name in ["a", "b"] {
+        let keys = "needs = \"context\"\nprotocol = \"portable\"";
+        sandbox.install(&manifest(name, "PostToolUse", keys), &["--harness", "droid"]).exits(0);
+    }
+    sandbox.run(&["check"]).exits(0);
+}
+
+#[test]
+fn gooses_config_switches_a_set_off_by_its_folder() {
+    for (scope, folder) in [("project", ".agents/plugins/a"), ("global", "~/.agents/plugins/a")] {
+        let sandbox = Sandbox::new();
+        sandbox.install(&manifest("a", "Stop", ""), &["--harness", "goose", "--scope", scope]).exits(0);
+        let switch = |is_on: bool| {
+            let folder = sandbox.path(folder);
+            let plugins =
+                format!("  /elsewhere/a:\n    enabled: false\n  {}:\n    enabled: {is_on}\n", folder.display());
+            sandbox.write("~/.config/goose/config.yaml", format!("GOOSE_MODEL: é\nplugins:\n{plugins}"));
+            let listing = sandbox.run(&["list", "--json"]).exits(0).json();
+            assert_eq!(listing["results"][0]["loaded"], is_on, "{scope}");
+        };
+        switch(true);
+        sandbox.run(&["check"]).exits(0);
+        switch(false);
+        for command in ["check", "doctor"] {
+            sandbox.run(&[command]).exits(1).says("config.yaml:6:14");
+        }
+        sandbox.run(&["check", "--ci"]).exits(0);
+    }
+}
+
+#[test]
+fn the_first_of_gooses_settings_that_names_a_set_decides() {
+    let (on, off) = (r#"{"enabledPlugins": ["a"]}"#, r#"{"disabledPlugins": ["a"]}"#);
+    let (both, other) = (r#"{"enabledPlugins": ["a"], "disabledPlugins": ["a"]}"#, r#"{"enabledPlugins": ["b"]}"#);
+    let sandbox = Sandbox::new();
+    sandbox.install(&manifest("a", "Stop", ""), &["--harness", "goose"]).exits(0);
+    for (in_project, in_home, code) in [(on, off, 0), (off, on, 1), (both, on, 1), (other, off, 1)] {
+        sandbox.write(".config/goose/settings.json", in_project);
+        sandbox.write("~/.config/goose/settings.json", in_home);
+        sandbox.run(&["check"]).exits(code);
+    }
+}
+
+#[test]
+fn copilots_global_hooks_are_found_in_subfolders() {
+    let sandbox = Sandbox::new();
+    let config = r#"{"version": 1, "hooks": {"sessionEnd": [{"type": "command", "bash": "echo deep"}]}}"#;
+    sandbox.write("~/.copilot/hooks/team/mine/a.json", config);
+    // Not every system can make the link.
+    _ = crate::sandbox::symlink("..", sandbox.path("~/.copilot/hooks/team/up"));
+    assert_eq!(sandbox.run(&["list"]).exits(0).stdout.matches("echo deep").count(), 1);
+    sandbox.run(&["import", "--from", "copilot", "--scope", "global"]).exits(0).says("echo deep");
+}
+
+#[test]
+fn list_doctor_and_migrate_agree_on_a_handler_that_the_agent_drops() {
+    for (harness, event, matcher, keys) in [
+        ("claude", "Stop", "", r#""command": "true""#),
+        ("claude", "Stop", "", r#""type": "script", "command": "true""#),
+        ("claude", "Stop", "", r#""type": "command", "command": " ""#),
+        ("claude", "Stop", "", r#""type": "command", "cmd": "true""#),
+        ("claude", "Stop", "", r#""type": "http""#),
+        ("claude", "SessionEnd", "", r#""type": "prompt", "prompt": "p""#),
+        ("claude", "Stop", "", r#""type": "command", "command": "true", "timeout": "30""#),
+        ("claude", "Stop", "", r#""type": "command", "command": "true", "timeout": 0"#),
+        ("claude", "Stop", "", r#""type": "command", "command": "true", "timeout": null"#),
+        ("claude", "Stop", "", r#""type": "command", "command": "true", "shell": "fish""#),
+        ("claude", "Stop", "", r#""type": "command", "command": "true", "async": "true""#),
+        ("claude", "Stop", "", r#""type": "command", "command": "true", "if": "Bash(ls)""#),
+        ("claude", "PostToolUse", "(Bash", r#""type": "command", "command": "true""#),
+        ("gemini", "AfterAgent", "", r#""command": "true""#),
+    ] {
+        let sandbox = Sandbox::new();
+        let group = format!(r#"{{"matcher": "{matcher}", "hooks": [{{{keys}}}]}}"#);
+        sandbox.write(&format!(".{harness}/settings.json"), format!(r#"{{"hooks": {{"{event}": [{group}]}}}}"#));
+        let listing = sandbox.run(&["list", "--harness", harness, "--json"]).exits(0).json();
+        assert_eq!(listing["results"][0]["loaded"], false, "{keys}");
+        sandbox.run(&["doctor", "--harness", harness]).exits(1);
+        sandbox.run(&["migrate", "--from", harness, "--to", "qwen"]).exits(2);
+        assert!(!sandbox.path(".qwen").exists(), "{keys}");
+    }
+}
+
+#[test]
+fn check_fails_on_an_entry_of_the_sets_that_the_agent_drops() {
+    let sandbox = Sandbox::new();
+    sandbox.install(&manifest("a", "Stop", "on.claude.extra = { shell = \"fish\" }"), &["--harness", "claude"]);
+    sandbox.run(&["check", "a"]).exits(1).says("`shell` must be bash or powershell");
+}
+
+#[test]
 fn validate_names_the_agents_in_which_a_key_has_less_effect() {
     let warnings = |event: &str, keys: &str, harness: &str| {
         let sandbox = Sandbox::new();

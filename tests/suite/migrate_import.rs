@@ -315,7 +315,12 @@ fn any_text_gives_a_valid_manifest_and_stays_text() {
     for round in 0..200 {
         let (command, event) = (format!("x{}", text()), ["PreToolUse", "SubagentStop", "Setup"][round % 3]);
         let handler = json!({ "command": command, "name": text(), "description": text(), text(): 1 });
-        sandbox.write(CLAUDE, grouped(event, &text(), handler));
+        // Claude Code runs no hook whose matcher for tools is not a regular expression, so that one is left out.
+        let mut matcher = text();
+        while event == "PreToolUse" && regress::Regex::new(&matcher).is_err() {
+            matcher = text();
+        }
+        sandbox.write(CLAUDE, grouped(event, &matcher, handler));
         let manifest = sandbox.installer().import(Harness::all()[0], None).unwrap().manifest().to_owned();
         let hooks = toml::from_str::<Value>(&manifest).unwrap()["hooks"].clone();
         assert_eq!(hooks.as_array().unwrap().len(), 1, "{manifest}");

@@ -216,7 +216,7 @@ const HANDLERS: HandlerRules = HandlerRules {
         HandlerType::new("agent", &["prompt"]).only_if(can_ask_model),
     ]),
     needs_type: true,
-    refuses_zero_timeout: true,
+    needs_positive_timeout: true,
     choices: &[("shell", &["bash", "powershell"]), ("onFailure", &["continue", "block"])],
     blocking_key,
     front_matter_keys: &["once"],

@@ -51,7 +51,7 @@ pub(super) static SPEC: Spec = Spec {
             read_only(PROJECT, ".github/copilot/config.json", &["hooks"]).lenient(),
             writable(LOCAL, ".github/copilot/settings.local.json", &["hooks"]).lenient(),
             writable(GLOBAL, "hooks/{set}.json", &["hooks"]),
-            read_only(GLOBAL, "hooks/*.json", &["hooks"]),
+            read_only(GLOBAL, "hooks/*.json", &["hooks"]).with_subfolders(),
             read_only(GLOBAL, "settings.json", &["hooks"]).lenient(),
             read_only(GLOBAL, "config.json", &["hooks"]).lenient(),
         ],

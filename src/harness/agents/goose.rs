@@ -13,9 +13,9 @@ use crate::harness::loading::{is_whole, switch};
 use crate::harness::location::{GLOBAL, PROJECT, read_only, writable};
 use crate::harness::servers::servers_in;
 use crate::harness::{
-    CommandRules, EntryRules, FileRules, GenerateInput, Generated, ImportRules, InstructionRules, KeyMeaning,
-    LoadRules, LocationSpec, MatchRules, MatchTarget, Off, ReferenceRules, Rejection, ServerRules, SkillRules, Spec,
-    Timeout,
+    CommandRules, EntryRules, FileRules, FolderSwitches, GenerateInput, Generated, ImportRules, InstructionRules,
+    KeyMeaning, LoadRules, LocationSpec, MatchRules, MatchTarget, Off, ReferenceRules, Rejection, ServerRules,
+    SkillRules, Spec, Timeout,
 };
 use crate::model::Event::*;
 use crate::model::Need::{Continue, Deny};
@@ -90,10 +90,15 @@ pub(super) static SPEC: Spec = Spec {
     loading: LoadRules {
         validate,
         switches: &[
-            switch(Scope::Local, ".config/goose/settings.local.json", &["disabledPlugins"], Off::WhenListed),
-            switch(Scope::Project, ".config/goose/settings.json", &["disabledPlugins"], Off::WhenListed),
-            switch(Scope::Global, ".config/goose/settings.json", &["disabledPlugins"], Off::WhenListed),
+            switch(Scope::Local, ".config/goose/settings.local.json", &["disabledPlugins"], OFF_BY_NAME),
+            switch(Scope::Project, ".config/goose/settings.json", &["disabledPlugins"], OFF_BY_NAME),
+            switch(Scope::Global, ".config/goose/settings.json", &["disabledPlugins"], OFF_BY_NAME),
         ],
+        folder_switches: Some(FolderSwitches {
+            file: |env| config_folder(env).join("config.yaml"),
+            keys: ["plugins", "enabled"],
+            plugins: ".agents/plugins",
+        }),
         project_replaces_global: true,
         next_step: |_| Some("restart Goose"),
         ..LoadRules::BASE
@@ -112,6 +117,8 @@ pub(super) static SPEC: Spec = Spec {
     },
     ..Spec::BASE
 };
+
+const OFF_BY_NAME: Off = Off::WhenListedUnlessIn("enabledPlugins");
 
 fn config_folder(env: &Env) -> PathBuf {
     match (env.absolute_var("GOOSE_PATH_ROOT"), env.absolute_var("APPDATA")) {
