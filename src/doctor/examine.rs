@@ -133,13 +133,13 @@ impl Examiner {
             let (found, action) = CommandCheck::new(around, handler, &mut self.scripts).run();
             drafts.extend(found);
             if is_running && !is_in_front_matter {
-                let (scope, is_in_plugin, is_owned) = (source.scope, source.origin.plugin().is_some(), set.is_some());
+                let (scope, is_in_plugin) = (source.scope, source.origin.plugin().is_some());
                 let running = Running {
                     harness,
                     scope,
                     path: path.clone(),
                     is_in_plugin,
-                    is_owned,
+                    set: status.owner.map(str::to_owned),
                     selection: selection.clone(),
                 };
                 drafts.extend(self.repeats.add(source, handler, action, running));

@@ -24,8 +24,8 @@ pub(super) struct Running {
     pub scope: Scope,
     pub path: Rc<Path>,
     pub is_in_plugin: bool,
-    /// Whether a set installed it. Sets keep their own hooks from firing twice.
-    pub is_owned: bool,
+    /// The set that installed it. A set keeps its own hooks from firing twice.
+    pub set: Option<String>,
     /// `None` if it runs for every occurrence of its event.
     pub selection: Option<Rc<Selection>>,
 }
@@ -85,7 +85,7 @@ impl Repeats {
                 .selection
                 .as_ref()
                 .is_none_or(|other| hook.selection.as_ref().is_some_and(|own| own.matcher == other.matcher));
-            if !is_covered || spec.entries.approves_by_position || hook.is_owned {
+            if !is_covered || spec.entries.approves_by_position || hook.set.is_some() {
                 correction.replacements.clear();
             }
             Draft::at(FiresTwice, handler.node, message, "remove one of the two").corrected(correction)
@@ -106,14 +106,14 @@ fn fires_with(hook: &Running, other: &Running, has_same_text: bool, handler: &Pa
             (hook.is_in_plugin || other.is_in_plugin) && spec.loading.plugins.is_some_and(|rules| rules.runs_repeats);
         let is_replaced = rules.project_replaces_global && hook.scope != other.scope;
         let runs_once = rules.runs_repeats_once && has_same_text && !plugin_repeats;
-        !(runs_once || is_replaced || (hook.is_owned && other.is_owned))
+        !(runs_once || is_replaced || (hook.set.is_some() && hook.set == other.set))
     } else {
         let matcher = other.selection.as_ref().map(|selection| selection.matcher.as_str());
         let event = handler.event.and_then(|event| event.means);
         let is_loaded =
             event.is_some_and(|event| spec.runs_entry_of(other.harness.name(), other.scope, event, matcher));
         let runs_once = (rules.runs_repeats_once || rules.skips_borrowed_repeats) && has_same_text;
-        is_loaded && !(runs_once || other.is_in_plugin || other.is_owned)
+        is_loaded && !(runs_once || other.is_in_plugin || other.set.is_some())
     };
     both_run
         && match (&hook.selection, &other.selection) {

@@ -251,3 +251,17 @@ fn local_files_that_git_would_commit_are_reported_and_hidden_again() {
     sandbox.run(&["check", "--fix"]).exits(0);
     sandbox.assert_tree(&installed);
 }
+
+#[test]
+fn doctor_finds_one_command_in_two_portable_sets() {
+    let sandbox = Sandbox::new();
+    sandbox.add_hookset();
+    let install = |name: &str, scope: &str| {
+        let hook = "id = 'a'\nevent = 'Stop'\ncommand = 'echo done'";
+        let manifest = format!("name = '{name}'\nprotocol = 'portable'\n[[hooks]]\n{hook}");
+        sandbox.install(&manifest, &["--harness", "gemini", "--scope", scope]).exits(0);
+        sandbox.run(&["doctor", "--json"]).json()["results"][0]["code"].clone()
+    };
+    assert!(install("one", "project").is_null() && install("one", "global").is_null());
+    assert_eq!(install("two", "project"), "fires-twice");
+}

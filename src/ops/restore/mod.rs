@@ -97,7 +97,7 @@ impl Installer {
             return None;
         }
         let message = format!(
-            "the entries that the set took over from an older installer in {} go too; backup {id} has them",
+            "the entries that the set took over in {} are removed too; backup {id} has them",
             agents.join(", ")
         );
         let remedy = format!("`hookset restore {id}` brings back the files from before the first install");
