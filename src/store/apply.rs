@@ -178,7 +178,7 @@ impl FileVersion<'_> {
             Permissions::New(kind) => create_new(temporary, kind)?,
             Permissions::Exactly(access) => {
                 let file = create_new(temporary, NewFile::Private { executable: false })?;
-                copy_attributes(replaced, &file);
+                copy_attributes(replaced, &file)?;
                 access.give_to(&file)?;
                 file
             }

@@ -69,7 +69,7 @@ fn the_sh_beside_git_is_found() {
     let path = std::env::var_os("PATH").unwrap();
     let has_sh = |folder: &PathBuf| folder.ends_with("usr/bin") && folder.join("sh.exe").exists();
     let tools = std::env::split_paths(&path).find(has_sh).expect("Git's usr/bin is on PATH");
-    // Under Wine there is a shell but no Git, so the test lays one out.
+    // Under Wine, git and the shell are not in one installation, so the test lays one out.
     let git = sandbox.root.join("Git");
     for folder in ["cmd", "usr/bin", "tmp"] {
         fs::create_dir_all(git.join(folder)).unwrap();
@@ -103,10 +103,8 @@ fn a_process_that_a_hook_leaves_behind_does_not_hold_the_agents_pipes() {
     let files = [("g.cmd", "@start /b cmd /c \"%~dp0slow.cmd\"\r\n"), ("slow.cmd", &slow_batch(20))];
     install(&sandbox, &files, "command = ['{{files}}/g.cmd']").exits(0);
     fire(&sandbox).exits(0);
-    let has_ended = || sandbox.path("ended").exists();
-    assert!(!has_ended(), "the pipes stayed open until the process had ended");
-    let waits = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(100)));
-    assert!(waits.take(1200).any(|()| has_ended()), "the process did not run to its end");
+    assert!(!sandbox.path("ended").exists(), "the pipes stayed open until the process had ended");
+    wait_for(&sandbox, "ended");
 }
 
 #[test]
@@ -119,6 +117,88 @@ fn a_timeout_ends_all_that_the_hook_has_started() {
     sandbox.run(&["log"]).says("it timed out");
     std::thread::sleep(Duration::from_secs(10));
     assert!(!sandbox.path("ended").exists());
+}
+
+fn wait_for(sandbox: &Sandbox, file: &str) {
+    let waits = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(100)));
+    assert!(waits.take(1200).any(|()| sandbox.path(file).exists()), "{file} did not appear");
+}
+
+#[test]
+fn an_async_hook_is_not_waited_for_and_gets_the_payload() {
+    let sandbox = Sandbox::new();
+    let command = "until [ -e go ]; do sleep 0.2; done; cat >payload; touch ended; exit 2";
+    install(&sandbox, &[], &format!("command = '{command}'\nasync = true\ntimeout = '2m'")).exits(0);
+    assert!(!fire(&sandbox).exits(0).stdout.contains("deny"));
+    sandbox.write("go", "");
+    wait_for(&sandbox, "ended");
+    assert!(sandbox.read("payload").contains(r#""command":"ls""#));
+}
+
+#[test]
+fn an_async_hook_and_all_that_it_started_end_at_its_timeout() {
+    let sandbox = Sandbox::new();
+    let hook = format!("@echo.>started\r\n@start /b cmd /c \"%~dp0slow.cmd\"\r\n{}", slow_batch(14));
+    let files = [("g.cmd", &*hook), ("slow.cmd", &slow_batch(14))];
+    install(&sandbox, &files, "command = ['{{files}}/g.cmd']\nasync = true\ntimeout = '5s'").exits(0);
+    fire(&sandbox).exits(0);
+    wait_for(&sandbox, "started");
+    std::thread::sleep(Duration::from_secs(20));
+    assert!(!sandbox.path("ended").exists());
+}
+
+#[allow(unsafe_code, reason = "the standard library has no access lists")]
+mod access_lists {
+    use std::os::windows::ffi::OsStrExt;
+
+    use windows_sys::Win32::Security::{
+        ACL, DACL_SECURITY_INFORMATION, DeleteAce, GetFileSecurityW, GetSecurityDescriptorDacl,
+        PROTECTED_DACL_SECURITY_INFORMATION, SetFileSecurityW,
+    };
+
+    use super::*;
+
+    fn wide(path: &Path) -> Vec<u16> {
+        path.as_os_str().encode_wide().chain([0]).collect()
+    }
+
+    fn descriptor(path: &Path) -> Vec<u32> {
+        let (path, mut words, mut size) = (wide(path), vec![0; 1024], 0);
+        // SAFETY: the path ends in a zero, and the buffer has the size that is given.
+        let is_read = unsafe {
+            GetFileSecurityW(path.as_ptr(), DACL_SECURITY_INFORMATION, words.as_mut_ptr().cast(), 4096, &raw mut size)
+        };
+        assert_ne!(is_read, 0);
+        words
+    }
+
+    /// Removes the list's last entry, which under Wine is the one that lets everyone read.
+    fn restrict(path: &Path) {
+        let (path, mut words) = (wide(path), descriptor(path));
+        let (descriptor, mut list, mut flag) = (words.as_mut_ptr().cast(), std::ptr::null_mut::<ACL>(), 0);
+        let parts = DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION;
+        // SAFETY: the buffer holds a descriptor, and `list` points into it.
+        unsafe {
+            assert_ne!(GetSecurityDescriptorDacl(descriptor, &raw mut flag, &raw mut list, &raw mut flag), 0);
+            assert_ne!(DeleteAce(list, u32::from((*list).AceCount) - 1), 0);
+            assert_ne!(SetFileSecurityW(path.as_ptr(), parts, descriptor), 0);
+        }
+    }
+
+    #[test]
+    fn a_replaced_config_keeps_its_own() {
+        let sandbox = Sandbox::new();
+        sandbox.write(SETTINGS, "{}\n");
+        let path = sandbox.path(SETTINGS);
+        let inherited = descriptor(&path);
+        restrict(&path);
+        let own = descriptor(&path);
+        assert!(own != inherited);
+        sandbox.install(&set("a", "echo a"), &["--harness", "claude"]).exits(0);
+        assert!(sandbox.read(SETTINGS).contains("echo a") && descriptor(&path) == own);
+        sandbox.run(&["uninstall", "a"]).exits(0);
+        assert!(sandbox.read(SETTINGS) == "{}\n" && descriptor(&path) == own);
+    }
 }
 
 #[test]

@@ -1,5 +1,9 @@
 //! File operations that differ between operating systems.
 
+#[cfg(any(windows, target_os = "macos"))]
+#[cfg_attr(windows, path = "access_list_windows.rs")]
+#[cfg_attr(target_os = "macos", path = "access_list_macos.rs")]
+mod access_list;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;
@@ -73,8 +77,9 @@ pub(crate) fn start_writeback(file: &File) {
     let _ = file;
 }
 
-/// Copies extended attributes, which hold Linux's access lists, as far as the system lets this user.
-pub(crate) fn copy_attributes(from: &Path, to: &File) {
+/// Copies the access list, and the extended attributes as far as the system lets this user. Linux keeps its access
+/// lists among those.
+pub(crate) fn copy_attributes(from: &Path, to: &File) -> io::Result<()> {
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     {
         use rustix::fs::{XattrFlags, fsetxattr, getxattr, listxattr};
@@ -87,6 +92,9 @@ pub(crate) fn copy_attributes(from: &Path, to: &File) {
                 .and_then(|length| fsetxattr(to, name, &value[..length], XattrFlags::empty()));
         }
     }
-    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    #[cfg(any(windows, target_os = "macos"))]
+    access_list::copy(from, to)?;
+    #[cfg(not(any(windows, target_os = "linux", target_os = "macos")))]
     let _ = (from, to);
+    Ok(())
 }

@@ -3,14 +3,16 @@
 use std::fs::{DirBuilder, File, Metadata, OpenOptions};
 use std::io;
 use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use windows_sys::Win32::Foundation::{ERROR_CANT_RESOLVE_FILENAME, ERROR_SHARING_VIOLATION, GENERIC_WRITE};
+use windows_sys::Win32::Storage::FileSystem::{BY_HANDLE_FILE_INFORMATION, DELETE, GetFileInformationByHandle};
 
 use super::new_file::NewFile;
 
-/// Windows has no mode: a file takes its permissions from its folder.
+/// Windows has no mode. A new file takes its access list from its folder, or from the file that it replaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Access;
 
@@ -75,7 +77,6 @@ pub(crate) fn is_below_file(path: &Path, error: &io::Error) -> bool {
 
 /// Whether the file is a running program, or another program has it open and allows nobody to replace or delete it.
 pub(crate) fn is_locked(path: &Path) -> bool {
-    const DELETE: u32 = 0x0001_0000;
     let opened = OpenOptions::new().access_mode(DELETE | GENERIC_WRITE).open(path);
     opened.is_err_and(|error| has_code(&error, ERROR_SHARING_VIOLATION))
 }
@@ -121,9 +122,22 @@ pub(crate) fn can_replace(_: &Path, metadata: &Metadata) -> bool {
     !metadata.permissions().readonly()
 }
 
-/// Why renaming a new version over this file would fail. The standard library does not count its hard links.
+/// Why renaming a new version over this file would fail, or would leave another name of it with the old content.
 pub(crate) fn why_not_replaceable(path: &Path) -> Option<&'static str> {
-    is_locked(path).then_some("this file is open in another program, so it cannot be replaced")
+    if is_locked(path) {
+        return Some("this file is open in another program, so it cannot be replaced");
+    }
+    has_hard_link(path).then_some("this file has another hard link, which would keep the old content")
+}
+
+#[allow(unsafe_code, reason = "the standard library does not count hard links")]
+fn has_hard_link(path: &Path) -> bool {
+    // Asking for no access works whatever other programs share. A folder does not open.
+    let Ok(file) = OpenOptions::new().access_mode(0).open(path) else { return false };
+    let mut about = BY_HANDLE_FILE_INFORMATION::default();
+    // SAFETY: the handle is open while it is borrowed, and the call writes only to `about`.
+    let is_known = unsafe { GetFileInformationByHandle(file.as_raw_handle(), &raw mut about) } != 0;
+    is_known && about.nNumberOfLinks > 1
 }
 
 /// Always true: a folder's read-only attribute does not prevent writing, so only the write itself can fail.

@@ -6,15 +6,21 @@ use std::time::Duration;
 
 /// Starts the command with `input` on its stdin, and returns at once. Its output is discarded.
 ///
-/// On Unix, the command and all that it started are killed after `timeout`.
+/// If it still runs after `timeout`, it is killed with all that it started. On Windows, what it started is killed
+/// then in any case.
 pub(crate) fn start(command: Command, input: &[u8], timeout: Duration) -> io::Result<()> {
     // A pipe holds little, and this process ends before the child has read it all. The file has no name.
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input)?;
     stdin.rewind()?;
+    #[cfg(unix)]
+    let command = with_time_limit(command, timeout);
+    let mut command = command;
+    command.stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    return command.spawn().map(drop);
     #[cfg(windows)]
-    super::native::keep_own_pipes_from_children();
-    with_time_limit(command, timeout).stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
+    super::native::spawn_with_time_limit(&mut command, timeout)
 }
 
 /// A shell, in a process group of its own, that runs the command and kills the group if the time runs out first.
@@ -32,9 +38,4 @@ fn with_time_limit(command: Command, timeout: Duration) -> Command {
         shell.current_dir(folder);
     }
     shell
-}
-
-#[cfg(not(unix))]
-fn with_time_limit(command: Command, _: Duration) -> Command {
-    command
 }

@@ -4,16 +4,23 @@
 
 use std::io::{self, Read, Write};
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
-use std::process::{Child, Command};
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command, Stdio};
 use std::ptr::null;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
-use windows_sys::Win32::System::JobObjects::{AssignProcessToJobObject, CreateJobObjectW, TerminateJobObject};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
+    TerminateJobObject,
+};
+use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
 use super::outcome::{Capture, End};
+use crate::platform::SYSTEM_ROOT;
 
 /// How long the readers get to deliver the last output if a grandchild keeps the pipes open.
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(100);
@@ -61,6 +68,25 @@ pub(super) fn supervise(
     Ok(end)
 }
 
+/// Starts the command so that it and all that it starts are killed after `timeout`, when this process is long gone.
+///
+/// A job has no limit on the time that passes, but it can end with its last handle. A timer process holds that handle.
+pub(super) fn spawn_with_time_limit(command: &mut Command, timeout: Duration) -> io::Result<()> {
+    keep_own_pipes_from_children();
+    let job = Job::new()?;
+    job.kill_when_closed()?;
+    // Of the programs that every Windows has, this is the lightest that waits and needs no console input.
+    let mut timer = Command::new("ping.exe");
+    let count = (timeout.as_millis().div_ceil(1000) + 1).min(i32::MAX.unsigned_abs().into());
+    timer.args(["-n", &count.to_string(), "127.0.0.1"]).creation_flags(CREATE_NO_WINDOW);
+    // It would keep a working folder from being deleted. It never reads its stdin, which only carries the handle.
+    timer.current_dir(SYSTEM_ROOT).stdin(job.0.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut timer = timer.spawn().map_err(|error| io::Error::other(format!("ping.exe is its timer: {error}")))?;
+    let child = command.spawn().inspect_err(|_| _ = timer.kill())?;
+    job.add(&child);
+    Ok(())
+}
+
 /// The argument with which Git's `sh` receives this text. That shell splits its command line by rules of its own.
 pub(crate) fn argument_for_sh(text: String) -> String {
     let mut argument = String::new();
@@ -78,7 +104,7 @@ pub(crate) fn argument_for_sh(text: String) -> String {
 
 /// A Windows child inherits our stdin, stdout and stderr in addition to its own. A process that a hook leaves behind
 /// would then hold the agent's pipes open, and the agent would wait for it.
-pub(super) fn keep_own_pipes_from_children() {
+fn keep_own_pipes_from_children() {
     for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
         // SAFETY: the call touches no memory of ours, and only fails if the process has no such stream.
         unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
@@ -99,6 +125,18 @@ impl Job {
     fn add(&self, child: &Child) {
         // SAFETY: both handles are open while they are borrowed.
         unsafe { AssignProcessToJobObject(self.0.as_raw_handle(), child.as_raw_handle()) };
+    }
+
+    /// From now on, the processes are killed when no process has a handle of the job.
+    fn kill_when_closed(&self) -> io::Result<()> {
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+        let (job, size) = (self.0.as_raw_handle(), size_of_val(&limits) as u32);
+        // SAFETY: the handle is open while it is borrowed, and `limits` has the type and size that the call expects.
+        let is_set = unsafe {
+            SetInformationJobObject(job, JobObjectExtendedLimitInformation, (&raw const limits).cast(), size)
+        };
+        if is_set == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
 
     fn kill(&self) {

@@ -1,16 +1,21 @@
 //! Hooks with `async = true`.
 
-use std::fs;
-
-use super::{Rig, assert_silent, hook, marker, shell};
-use crate::sandbox::Output;
+use super::{Rig, marker};
+#[cfg(unix)]
+use {
+    super::{assert_silent, hook, shell},
+    crate::sandbox::Output,
+    std::fs,
+};
 
 /// Makes a named pipe in the project. Reading it waits until the hook has opened and closed it.
+#[cfg(unix)]
 fn pipe(rig: &Rig, name: &str) -> std::path::PathBuf {
     Output::of(rig.command("mkfifo").arg(name), b"").exits(0);
     rig.path(name)
 }
 
+#[cfg(unix)] // It waits at a named pipe. `windows` has its own test.
 #[test]
 fn an_async_hook_is_not_waited_for_and_gets_the_whole_payload() {
     let late = hook("late", "PreToolUse", "cat >out; echo no >&2; exit 2", "async = true");
@@ -24,6 +29,7 @@ fn an_async_hook_is_not_waited_for_and_gets_the_whole_payload() {
     assert!(fs::read_to_string(out).unwrap().contains(&command));
 }
 
+#[cfg(unix)] // It waits at a named pipe. `windows` has its own test.
 #[test]
 fn an_async_hook_is_ended_at_its_timeout() {
     let slow =

@@ -51,7 +51,6 @@ fn a_folder_with_a_file_of_the_users_does_not_become_a_file() {
     sandbox.assert_tree(&before);
 }
 
-#[cfg(unix)] // Windows has no mounted files, and hookset does not count hard links there.
 mod links {
     use super::*;
     use crate::peers::{OTHER, SETTINGS, with_settings};
