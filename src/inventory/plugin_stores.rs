@@ -207,5 +207,7 @@ fn enabling_scope(
 /// Whether a rule such as `!/work/*` is about this folder. The `*` includes the folders below.
 fn covers(rule: &str, folder: &Path) -> bool {
     let rule = rule.trim_start_matches('!');
+    // A folder of Windows is written as `/C:/work`.
+    let rule = rule.strip_prefix('/').filter(|rest| Path::new(rest).is_absolute()).unwrap_or(rule);
     rule.strip_suffix('*').map_or(folder == Path::new(rule), |parent| folder.starts_with(parent))
 }

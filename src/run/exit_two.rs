@@ -127,9 +127,18 @@ impl EndedHook<'_> {
     /// Whether `shell -n WORDS` fails with the very message that the hook's stderr ends with. A syntax error somewhere
     /// in a script is not enough: the script may have refused before the shell reached that line.
     fn parse_fails(&self, shell: &OsStr, folder: &Path, words: &[&OsStr], time_left: Duration) -> bool {
-        // The POSIX shell starts it, because on Windows only that shell knows where the others are.
-        let Some(mut parser) = command::posix_shell(self.env).map(Command::new) else { return false };
-        parser.args(["-c", "exec \"$0\" -n \"$@\""]).arg(shell).args(words).current_dir(folder).env_clear();
+        let mut parser = if Path::new(shell).is_absolute() {
+            // Started as the hook's shell was, so that on Windows too its messages give it the same name.
+            let mut parser = Command::new(shell);
+            parser.arg("-n");
+            parser
+        } else {
+            // The POSIX shell starts it, because on Windows only that shell knows where the others are.
+            let Some(mut parser) = command::posix_shell(self.env).map(Command::new) else { return false };
+            parser.args(["-c", "exec \"$0\" -n \"$@\""]).arg(shell);
+            parser
+        };
+        parser.args(words).current_dir(folder).env_clear();
         parser.envs(self.process.get_envs().filter_map(|(name, value)| Some((name, value?))));
         platform::process::run(&mut parser, b"", time_left, LONGEST_LINE.into()).is_ok_and(|parsed| {
             let message = parsed.stderr.bytes;

@@ -91,7 +91,10 @@ fn script_of<'w>(program: &'w str, arguments: &'w [String]) -> Option<(Option<&'
     let is_shell_option = |word: &str| word == "-e" && name.ends_with("sh");
     let index = arguments.iter().position(|word| !PLAIN_FLAGS.contains(&word.as_str()) && !is_shell_option(word))?;
     let (word, rest) = (&arguments[index], &arguments[index + 1..]);
-    if word.starts_with(['-', '<', '>']) || word.contains(':') && !word.contains(":/") || word.contains("://") {
+    if word.starts_with(['-', '<', '>'])
+        || word.contains(':') && !word.contains(":/") && !word.contains(":\\")
+        || word.contains("://")
+    {
         None
     } else if !["bun", "deno", "uv"].contains(interpreter) || word.contains(['/', '.']) && !word.starts_with("python") {
         Some((Some(interpreter), word))
@@ -147,6 +150,7 @@ mod tests {
             ("X=1 /usr/bin/python3.12 -u 'a b.py' 2>&1", "python a b.py"),
             ("cd sub && exec sh -e a.sh; ./b.sh", "sub: sh a.sh, ?sub: ./b.sh"),
             ("uv run --script {{project}}/a.py", "uv {{project}}/a.py"),
+            (r"'C:\bin\node.exe' 'C:\a.js'", r"node C:\a.js"),
             ("uv run python a.py", "python a.py"),
             ("test -f a.py && python3 a.py", "?python a.py"),
             ("node \"$HOME\"/a.js", "node $HOME/a.js"),
