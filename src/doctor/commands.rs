@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use super::correction::{Correction, start_of};
 use super::draft::Draft;
 use super::handlers::{meaning_of, value_meaning};
-use super::scripts::{self, Scripts, short_name};
+use super::scripts::{self, Scripts, script_among, short_name};
 use super::shell_text::{self, Part, Word};
 use super::surroundings::{Expanded, Surroundings, Value};
 use super::variables::{self, WordInConfig};
+use super::windows;
 use crate::edit::Node;
 use crate::files::Probe;
 use crate::harness::{KeyMeaning, ParsedHandler};
@@ -18,8 +19,7 @@ use crate::inventory::programs::is_path;
 use crate::model::Command;
 use crate::platform::Os;
 use crate::report::FindingCode::{InvalidHook, ProgramMissing, Quoting, RelativePath};
-use crate::shell::quote;
-use crate::shell::scripts::scripts_of;
+use crate::shell::{Shell, quote};
 
 /// Words that may stand before the program of a simple command.
 const PREFIXES: [&str; 10] = ["!", "{", "do", "elif", "else", "env", "exec", "if", "then", "time"];
@@ -78,11 +78,15 @@ impl<'a> CommandCheck<'a> {
         let is_powershell = value_meaning(spec, node, &[KeyMeaning::Shell])
             .and_then(Node::as_str)
             .is_some_and(|shell| shell == "powershell");
-        let is_windows = self.around.source.workspace.env.os() == Os::Windows;
-        // On Windows the agent's shell may not be a POSIX one.
-        let Some((key, string)) =
-            found.filter(|(key, _)| Some(*key) != spec.commands.windows_key() && !is_powershell && !is_windows)
-        else {
+        let windows_key = spec.commands.windows_key();
+        if self.is_windows() {
+            let for_powershell = windows_key.and_then(|key| action.get(key));
+            if let Some(string) = for_powershell.or(found.map(|(_, string)| string).filter(|_| is_powershell)) {
+                self.drafts.extend(windows::program(&self.around, Shell::PowerShell, string));
+                return string.as_str().hash(&mut self.identity);
+            }
+        }
+        let Some((key, string)) = found.filter(|(key, _)| Some(*key) != windows_key && !is_powershell) else {
             return command.hash(&mut self.identity);
         };
         let expanded_arguments = value_meaning(spec, node, &[KeyMeaning::ExpandedArguments]);
@@ -93,12 +97,22 @@ impl<'a> CommandCheck<'a> {
                 strings.filter_map(|string| Some((string.as_str()?, Some(string)))).collect(),
                 expanded_arguments.is_some(),
             );
+        } else if self.is_windows() && windows::shell_of(&self.around) != Some(Shell::Posix) {
+            if let Some(shell) = windows::shell_of(&self.around) {
+                let syntax = windows::posix_syntax(&self.around, shell, string);
+                self.drafts.extend(syntax.or_else(|| windows::program(&self.around, shell, string)));
+            }
+            command.hash(&mut self.identity);
         } else if spec.import.finds_scripts_beside_file && !command.contains([' ', '|', '&', ';', '<', '>', '$', '~']) {
             self.around.folder = self.around.config_path.parent().map(Path::to_owned);
             self.arguments(vec![(command.clone(), Some(string))], false);
         } else {
             self.shell_text(command, Some(string));
         }
+    }
+
+    fn is_windows(&self) -> bool {
+        self.around.source.workspace.env.os() == Os::Windows
     }
 
     fn shell_text(&mut self, text: &str, string: Option<Node>) {
@@ -208,7 +222,25 @@ impl<'a> CommandCheck<'a> {
         if value.text.is_empty() || value.text.contains("{{") {
             return None;
         }
-        if word.spelling().contains(":\\") || word.spelling().contains("%\\") || value.text.get(1..3) == Some(":/") {
+        if self.is_windows() {
+            if word.spelling().contains(":\\") && !value.text.contains('\\') {
+                let message = format!("sh drops the backslashes of `{}`", word.spelling());
+                let correction = word.replace(word.word.range.clone(), &word.spelling().replace('\\', "/"));
+                let draft = Draft::new(Quoting, 0, message, "write slashes").corrected(correction);
+                // Outside a portable hook, a set's text may be for another shell.
+                if self.around.set.is_none() {
+                    self.report(word, draft);
+                }
+                return None;
+            }
+            // Only `sh` knows where a path such as `/usr/bin/env` or `/c/tools` leads.
+            if value.text.starts_with('/') && !Path::new(&value.text).is_absolute() {
+                return None;
+            }
+        } else if word.spelling().contains(":\\")
+            || word.spelling().contains("%\\")
+            || value.text.get(1..3) == Some(":/")
+        {
             let draft = Draft::new(
                 ProgramMissing,
                 0,
@@ -218,13 +250,13 @@ impl<'a> CommandCheck<'a> {
             self.report(word, draft.warning_if(!self.is_certain));
             return None;
         }
-        if interpreter.is_none() && !value.text.contains('/') {
+        if interpreter.is_none() && !value.text.contains(std::path::is_separator) {
             self.on_path(word, &value.text, has_fallback);
             return None;
         }
         let path = self.path_of(value)?;
         let is_relative = !Path::new(&value.text).is_absolute();
-        if workspace.source.probe(&path) == Probe::Absent {
+        if workspace.env.os().program_files(path.clone()).all(|file| workspace.source.probe(&file) == Probe::Absent) {
             let is_from_project =
                 value.is_from_project || (is_relative && self.around.folder.as_deref() == Some(self.around.project()));
             let is_expected_here = !is_from_project || self.around.is_for_this_project();
@@ -394,23 +426,5 @@ impl<'a> CommandCheck<'a> {
     fn report(&mut self, word: WordInConfig, draft: Draft) {
         let offset = word.offset_of(word.word.range.start).unwrap_or(start_of(self.handler.node));
         self.drafts.push(Draft { offset, ..draft });
-    }
-}
-
-/// The index of the word that names a script, and the interpreter that is given it.
-fn script_among(words: &[&str]) -> Option<(usize, &'static str)> {
-    match words {
-        [] | [_] => None,
-        ["." | "source", file, ..] => is_path(file).then_some((1, "sh")),
-        ["pwsh" | "powershell", ..] => {
-            Some((words.iter().position(|word| word.eq_ignore_ascii_case("-file"))? + 1, "pwsh"))
-        }
-        _ => {
-            let script = scripts_of(&Command::Words(words.iter().map(|word| (*word).to_owned()).collect())).pop()?;
-            let interpreter = script.interpreter?;
-            // Node also finds a module without its extension.
-            let is_file = interpreter != "node" || Path::new(&script.path).extension().is_some();
-            Some((words.iter().position(|word| *word == script.path).filter(|_| is_file)?, interpreter))
-        }
     }
 }

@@ -23,6 +23,7 @@ mod strays;
 mod surroundings;
 mod timeouts;
 mod variables;
+mod windows;
 
 use std::collections::HashSet;
 use std::path::Path;

@@ -8,9 +8,12 @@ use super::draft::Draft;
 use super::names::similar;
 use crate::files::{FileState, Probe};
 use crate::inventory::Workspace;
+use crate::inventory::programs::is_path;
+use crate::model::Command;
 use crate::platform::Os;
 use crate::report::FindingCode::{CrlfScript, NotExecutable, ProgramMissing};
 use crate::shell;
+use crate::shell::scripts::scripts_of;
 
 /// The interpreters that take a carriage return for a part of the command before it.
 const SHELLS: [&str; 4] = ["sh", "bash", "dash", "zsh"];
@@ -87,9 +90,10 @@ fn examine(workspace: &Workspace, path: &Path, interpreter: Option<&str>) -> Opt
     Some(Draft::new(ProgramMissing, 0, message, "install it, or correct that line"))
 }
 
-/// Whether `PATH` is known, and has no program of this name.
+/// Whether `PATH` is known, and has no program of this name. On Windows, `sh` also finds those that come with Git.
 pub(super) fn is_off_path(workspace: &Workspace, name: &str) -> bool {
-    workspace.env.var("PATH").is_some() && workspace.find_program(name).is_none()
+    workspace.env.var("PATH").is_some()
+        && workspace.find_program(name).or_else(|| workspace.find_in_git(name)).is_none()
 }
 
 /// The finding for a program that is not on `PATH`. `correct` makes the correction for another name.
@@ -118,10 +122,15 @@ pub(super) fn similar_file(workspace: &Workspace, missing: &Path) -> Option<Stri
 pub(super) fn short_name(workspace: &Workspace, path: &Path) -> String {
     let path = workspace.env.absolute(path);
     match (path.strip_prefix(&workspace.project), path.strip_prefix(workspace.env.home())) {
-        (Ok(rest), _) if workspace.has_project() && rest != Path::new("") => rest.display().to_string(),
-        (_, Ok(rest)) => format!("~/{}", rest.display()),
+        (Ok(rest), _) if workspace.has_project() && rest != Path::new("") => with_slashes(rest),
+        (_, Ok(rest)) => format!("~/{}", with_slashes(rest)),
         _ => path.display().to_string(),
     }
+}
+
+/// A path as `sh` takes it on any system.
+pub(super) fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// A path for a command that the user types in the current folder.
@@ -129,4 +138,22 @@ pub(super) fn shell_argument(workspace: &Workspace, path: &Path) -> String {
     let path = workspace.env.absolute(path);
     let relative = path.strip_prefix(workspace.env.cwd()).ok().filter(|rest| !rest.to_string_lossy().starts_with('-'));
     shell::quote(&relative.unwrap_or(&path).to_string_lossy())
+}
+
+/// The index of the word that names a script, and the interpreter that is given it.
+pub(super) fn script_among(words: &[&str]) -> Option<(usize, &'static str)> {
+    match words {
+        [] | [_] => None,
+        ["." | "source", file, ..] => is_path(file).then_some((1, "sh")),
+        ["pwsh" | "powershell", ..] => {
+            Some((words.iter().position(|word| word.eq_ignore_ascii_case("-file"))? + 1, "pwsh"))
+        }
+        _ => {
+            let script = scripts_of(&Command::Words(words.iter().map(|word| (*word).to_owned()).collect())).pop()?;
+            let interpreter = script.interpreter?;
+            // Node also finds a module without its extension.
+            let is_file = interpreter != "node" || Path::new(&script.path).extension().is_some();
+            Some((words.iter().position(|word| *word == script.path).filter(|_| is_file)?, interpreter))
+        }
+    }
 }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::handlers::value_meaning;
+use super::scripts::with_slashes;
 use super::shell_text::{Part, Word};
 use crate::edit::Node;
 use crate::files::FileState;
@@ -218,9 +219,8 @@ impl<'a> Surroundings<'a> {
 
     /// Shell text for a file, which finds it from any working directory.
     pub(super) fn text_for(&self, path: &Path) -> Option<String> {
-        let from = |start: Option<String>, folder: &Path| {
-            Some(format!("{}/{}", start?, shell::quote(path.strip_prefix(folder).ok()?.to_str()?)))
-        };
+        let from =
+            |start: Option<String>, folder: &Path| Some(format!("{}/{}", start?, shell::quote(&below(folder, path)?)));
         let in_plugin = self.plugin_root().and_then(|(folder, name)| from(Some(format!("\"${{{name}}}\"")), folder));
         let in_project = || from(self.project_text(false).filter(|_| self.is_for_this_project()), self.project());
         let in_home = || from(Some("~".to_owned()), self.source.workspace.env.home());
@@ -232,14 +232,18 @@ impl<'a> Surroundings<'a> {
         let project = self.spec.codec.variables.iter().find(|(_, kind)| matches!(kind, Variable::Project));
         let project = project.filter(|_| self.is_for_this_project()).map(|(name, _)| (self.project(), *name));
         let expands = self.spec.import.keys.iter().any(|(_, meaning)| *meaning == KeyMeaning::ExpandedArguments);
-        let from_variable =
-            |(folder, name): (&Path, &str)| Some(format!("${{{name}}}/{}", path.strip_prefix(folder).ok()?.to_str()?));
+        let from_variable = |(folder, name): (&Path, &str)| Some(format!("${{{name}}}/{}", below(folder, path)?));
         self.plugin_root()
             .or(project)
             .filter(|_| expands)
             .and_then(from_variable)
             .or_else(|| path.to_str().map(str::to_owned))
     }
+}
+
+/// The rest of a path after `folder`.
+fn below(folder: &Path, path: &Path) -> Option<String> {
+    path.strip_prefix(folder).ok().filter(|rest| rest.to_str().is_some()).map(with_slashes)
 }
 
 /// Whether some agent sets a variable of this name to the project's folder.

@@ -85,6 +85,8 @@ pub enum FindingCode {
     PendingApproval,
     /// A command runs twice for one event.
     FiresTwice,
+    /// On Windows, the shell that the agent uses cannot run a command.
+    WrongShell,
 }
 
 impl fmt::Display for FindingCode {

@@ -8,7 +8,6 @@ mod concurrency;
 mod configs;
 mod corpus;
 mod dispatcher_path;
-#[cfg(unix)] // Its cases are commands for `sh` and execute bits, which `doctor` does not judge on Windows.
 mod doctor;
 mod entries;
 mod errors;

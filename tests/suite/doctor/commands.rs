@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{CLAUDE, assert_marked, codes, findings, grouped, script, with_handler};
-use crate::sandbox::{Output, Sandbox};
+use crate::sandbox::Sandbox;
 
 const SCRIPT: &str = "#!/bin/sh\nexit 0\n";
 const AT_PROJECT: &str = "\"$CLAUDE_PROJECT_DIR\"";
@@ -28,7 +28,7 @@ fn a_missing_script_is_found_also_behind_an_interpreter() {
         "cd @ && X=1 sh gone.sh",
         "cat | no-such-program",
         "~/gone",
-        r"C:\tools\a.exe",
+        if cfg!(windows) { "C:/tools/a.exe" } else { r"C:\tools\a.exe" },
     ] {
         assert_eq!(codes_for(&sandbox, command), "program-missing", "{command}");
     }
@@ -39,7 +39,12 @@ fn a_missing_script_is_found_also_behind_an_interpreter() {
         "program-missing",
         &grouped("Stop", &format!("sh {AT_PROJECT}/.claude/hooks/«gaurd→guard».sh")),
     );
+}
 
+#[cfg(unix)] // On Windows only `sh` knows where the path in such a line leads.
+#[test]
+fn a_missing_interpreter_in_a_scripts_first_line_is_found() {
+    let sandbox = Sandbox::new();
     script(&sandbox, "a", "#!/usr/bin/env no-such-program\n");
     assert_eq!(codes_for(&sandbox, "@/a"), "program-missing");
 }
@@ -71,6 +76,7 @@ fn a_command_that_may_work_is_left_alone() {
     assert_eq!(codes_for(&sandbox, "\"$TOOLS\"/a"), "");
 }
 
+#[cfg(unix)] // Windows has no execute bit, and its `sh` takes either line ending.
 #[test]
 fn the_printed_command_makes_a_script_run() {
     let sandbox = Sandbox::new();
@@ -79,7 +85,11 @@ fn the_printed_command_makes_a_script_run() {
     for code in ["not-executable", "crlf-script"] {
         assert_eq!(codes_for(&sandbox, "@/\"it's.sh\""), code);
         let finding = findings(&sandbox).remove(0);
-        Output::of(sandbox.command("sh").args(["-c", finding.remedy().split('`').nth(1).unwrap()]), b"").exits(0);
+        crate::sandbox::Output::of(
+            sandbox.command("sh").args(["-c", finding.remedy().split('`').nth(1).unwrap()]),
+            b"",
+        )
+        .exits(0);
     }
     assert_eq!((codes(&sandbox), sandbox.read("it's.sh")), (String::new(), SCRIPT.to_owned()));
 
@@ -109,6 +119,10 @@ fn paths_and_variables_are_corrected() {
         (".gemini/settings.json", "AfterAgent", "quoting", "\"$«→{»GEMINI_PROJECT_DIR«→}»/.claude/hooks/guard.sh\""),
         (".gemini/settings.json", "AfterAgent", "", "$GEMINI_PROJECT_DIR/.claude/hooks/guard.sh"),
     ] {
+        // On Windows, Gemini CLI's commands are for PowerShell.
+        if cfg!(windows) && path.starts_with(".gemini") {
+            continue;
+        }
         assert_marked(&sandbox, path, expected_codes, &grouped(event, &command.replace('@', AT_PROJECT)));
     }
     let arguments =
@@ -122,6 +136,7 @@ fn paths_and_variables_are_corrected() {
     assert_eq!(codes(&sandbox), "invalid-hook");
 }
 
+#[cfg(unix)] // On Windows, Codex's commands are for PowerShell.
 #[test]
 fn an_agents_variable_in_this_process_does_not_count_for_another_agent() {
     let mut sandbox = with_script();

@@ -244,6 +244,11 @@ fn a_command_that_runs_twice_is_found() {
             r#"{"hooks": {"preToolUse": [{"matcher": "grep", "bash": "true"}, {"matcher": "glob", "bash": "true"}]}}"#,
         ),
     ]);
+}
+
+#[cfg(unix)] // On Windows, Copilot runs no `bash` command, and Cursor's shell starts no script for `sh`.
+#[test]
+fn a_script_that_an_agent_also_runs_from_claudes_file_is_found() {
     let sandbox = Sandbox::new();
     super::script(&sandbox, "a.sh", "#!/bin/sh\n");
     sandbox.write(CLAUDE, grouped("Stop", "\"$CLAUDE_PROJECT_DIR\"/a.sh"));

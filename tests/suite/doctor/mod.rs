@@ -5,8 +5,7 @@ mod configs;
 mod corpus;
 mod origins;
 mod output;
-
-use std::os::unix::fs::PermissionsExt;
+mod windows;
 
 use hookset::Finding;
 use serde_json::{Value, json};
@@ -71,5 +70,6 @@ fn with_handler(event: &str, handler: Value) -> String {
 
 fn script(sandbox: &Sandbox, path: &str, text: &str) {
     sandbox.write(path, text);
-    std::fs::set_permissions(sandbox.path(path), PermissionsExt::from_mode(0o755)).unwrap();
+    #[cfg(unix)]
+    std::fs::set_permissions(sandbox.path(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
 }

@@ -1,6 +1,6 @@
 //! Hooks outside an agent's settings: in plugins, managed files, skills, and files that no agent reads.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{CLAUDE, assert_marked, codes, findings, grouped, script};
 use crate::sandbox::Sandbox;
@@ -45,7 +45,11 @@ fn list_shows_the_hooks_of_enabled_plugins() {
 
 #[test]
 fn each_agents_plugins_are_found_unless_they_are_switched_off() {
-    let below_root = |sandbox: &Sandbox| format!(r#"{{"a": {{"overrides": ["!{}/*"]}}}}"#, sandbox.root.display());
+    // The agents write a Windows folder as `/C:/work`.
+    let below_root = |sandbox: &Sandbox| {
+        let folder = sandbox.root.to_str().unwrap().trim_start_matches('/').replace('\\', "/");
+        format!(r#"{{"a": {{"overrides": ["!/{folder}/*"]}}}}"#)
+    };
     let sandbox = Sandbox::new();
     sandbox.write("~/.codex/config.toml", "[plugins.\"a@shop\"]\nenabled = true\n");
     sandbox.write("~/.codex/plugins/cache/shop/a/1.9.0/hooks/hooks.json", grouped("Stop", "echo old"));
@@ -103,7 +107,7 @@ fn a_plugin_in_a_local_marketplace_is_read_where_it_is() {
 
     // A link out of the plugin is not followed.
     std::fs::rename(sandbox.path("shop/a/hooks"), sandbox.path("hooks")).unwrap();
-    std::os::unix::fs::symlink(sandbox.path("hooks"), sandbox.path("shop/a/hooks")).unwrap();
+    crate::sandbox::symlink(sandbox.path("hooks"), sandbox.path("shop/a/hooks")).unwrap();
     assert_eq!((listed(&sandbox), codes(&sandbox)), (Vec::new(), "unreadable?".to_owned()));
 }
 
@@ -168,7 +172,7 @@ fn managed_hooks_are_judged_and_can_switch_off_all_others() {
         .exits(0);
     sandbox.write(managed, grouped("Stop", "true").replacen('{', r#"{"allowManagedHooksOnly": true, "#, 1));
     let listing = sandbox.run(&["list", "--json"]).exits(0).json();
-    let states: Vec<Value> =
+    let states: Vec<_> =
         listing["results"].as_array().unwrap().iter().map(|hook| json!([hook["managed"], hook["loaded"]])).collect();
     assert_eq!(states, [json!([false, false]), json!([true, true])]);
     assert_eq!(codes(&sandbox), "switched-off");

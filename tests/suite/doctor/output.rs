@@ -12,7 +12,7 @@ fn json_has_the_place_the_cause_and_the_correction() {
     sandbox.write(CLAUDE, "\u{feff}{\r\n  \"é\": 1, \"hooks\": {\"stop\": [{\"hooks\": []}]}}");
     let expected = json!({
         "code": "unknown-event", "level": "problem", "harness": "claude", "scope": "project", "plugin": null,
-        "path": sandbox.path(CLAUDE), "position": { "line": 2, "column": 21 }, "count": 1,
+        "path": sandbox.project.join(CLAUDE), "position": { "line": 2, "column": 21 }, "count": 1,
         "message": "Claude Code has no event `stop` (that is a name of Cursor)", "remedy": "write `Stop`",
         "found": "\"stop\"", "corrected": "\"Stop\"", "replacements": [{ "start": 27, "end": 33, "text": "\"Stop\"" }],
     });
