@@ -1,14 +1,12 @@
 //! The path that a portable entry calls outlives caches and upgrades.
 
-#![cfg(unix)] // The subject is the caches and links of Unix package managers. `windows` tests the copy there.
-
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
-use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::sandbox::{HOOKSET, Output, Sandbox};
+use crate::sandbox::{HOOKSET, Output, Sandbox, symlink};
 
 const MANIFEST: &str = r#"
 name = "greet"
@@ -23,10 +21,26 @@ command = "echo hello from the hook"
 
 /// Copied by a child: a file that this process holds open while another test forks cannot be run.
 fn unpack(sandbox: &Sandbox, folder: &str) -> PathBuf {
-    let folder = sandbox.root.join(folder);
+    let folder: PathBuf = sandbox.root.join(folder).components().collect();
     fs::create_dir_all(&folder).unwrap();
-    Output::of(sandbox.command("cp").arg(HOOKSET).arg(&folder), b"").exits(0);
-    folder.join("hookset")
+    if cfg!(windows) {
+        fs::copy(HOOKSET, program_in(&folder)).unwrap();
+    } else {
+        Output::of(sandbox.command("cp").arg(HOOKSET).arg(&folder), b"").exits(0);
+    }
+    program_in(&folder)
+}
+
+fn program_in(folder: &Path) -> PathBuf {
+    folder.join(format!("hookset{EXE_SUFFIX}"))
+}
+
+/// Changes when another file takes the path.
+fn identity(path: &Path) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::ino(&fs::metadata(path).unwrap());
+    #[cfg(windows)]
+    std::os::windows::fs::MetadataExt::last_write_time(&fs::metadata(path).unwrap())
 }
 
 fn install(sandbox: &Sandbox, binary: &Path, manifest: &str, flags: &[&str]) -> Output {
@@ -59,6 +73,7 @@ fn a_hook_still_fires_after_the_cache_is_emptied() {
     ] {
         let sandbox = Sandbox::new();
         let binary = unpack(&sandbox, folder);
+        #[cfg(unix)] // Package managers make no links on Windows.
         symlink(&binary, sandbox.bin.join("hookset")).unwrap();
         let report = install(&sandbox, &binary, MANIFEST, GLOBAL).exits(0);
         assert!(!report.stdout.contains("program-missing"), "{folder}: {}", report.stdout);
@@ -70,12 +85,12 @@ fn a_hook_still_fires_after_the_cache_is_emptied() {
 #[test]
 fn a_link_on_path_is_called_so_that_an_upgrade_can_move_the_binary() {
     let sandbox = Sandbox::new();
-    let (old, link) = (unpack(&sandbox, "cellar/1"), sandbox.bin.join("hookset"));
+    let (old, link) = (unpack(&sandbox, "cellar/1"), program_in(&sandbox.bin));
     symlink(&old, &link).unwrap();
     install(&sandbox, &link, MANIFEST, GLOBAL).exits(0);
     fs::rename(sandbox.root.join("cellar/1"), sandbox.root.join("cellar/2")).unwrap();
     fs::remove_file(&link).unwrap();
-    symlink(sandbox.root.join("cellar/2/hookset"), &link).unwrap();
+    symlink(program_in(&sandbox.root.join("cellar/2")), &link).unwrap();
     assert_fires(&sandbox);
     assert_eq!(install(&sandbox, &link, MANIFEST, GLOBAL).exits(0).json()["changed"], false);
     assert!(!sandbox.state.join("bin").exists());
@@ -105,11 +120,11 @@ fn no_copy_is_made_unless_an_entry_calls_it() {
 fn the_copy_is_repaired_and_upgraded_but_never_downgraded() {
     let sandbox = Sandbox::new();
     let binary = unpack(&sandbox, "tmp/download");
-    let (copy, version) = (sandbox.state.join("bin/hookset"), sandbox.state.join("bin/version"));
+    let (copy, version) = (program_in(&sandbox.state.join("bin")), sandbox.state.join("bin/version"));
     let is_replaced = || {
-        let before = fs::metadata(&copy).unwrap().ino();
+        let before = identity(&copy);
         let changed = install(&sandbox, &binary, MANIFEST, GLOBAL).exits(0).json()["changed"].clone();
-        assert_eq!(changed, fs::metadata(&copy).unwrap().ino() != before);
+        assert_eq!(changed, identity(&copy) != before);
         changed == true
     };
     install(&sandbox, &binary, MANIFEST, GLOBAL).exits(0);
@@ -129,7 +144,10 @@ fn the_copy_is_repaired_and_upgraded_but_never_downgraded() {
 fn a_program_that_only_a_package_runner_has_is_missing() {
     let mut sandbox = Sandbox::new();
     let binary = unpack(&sandbox, "home/.npm/_npx/1f2e/node_modules/.bin");
-    sandbox.set_var("PATH", format!("{}:/usr/bin:/bin", binary.parent().unwrap().display()));
+    sandbox.set_var(
+        "PATH",
+        std::env::join_paths([binary.parent().unwrap(), "/usr/bin".as_ref(), "/bin".as_ref()]).unwrap(),
+    );
     install(&sandbox, &binary, MANIFEST, &["--scope", "project"]).exits(0).says("`hookset` is missing");
 
     let native = "name = 'tool'\nharnesses = ['claude']\nprogram = 'hookset'\n\

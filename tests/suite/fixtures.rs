@@ -58,7 +58,10 @@ fn every_harness_matches_its_snapshots() {
                 configs(&installed).into_iter().filter(|(path, _)| before.get(*path) != installed.get(*path))
             {
                 let path = path.trim_start_matches("~/");
-                assert_snapshot(&format!("{harness}/{root}/{path}"), std::str::from_utf8(bytes).unwrap());
+                // A global entry is written for the machine's own shell. `systems` has the snapshots for Windows.
+                if cfg!(unix) || scope == "project" {
+                    assert_snapshot(&format!("{harness}/{root}/{path}"), std::str::from_utf8(bytes).unwrap());
+                }
                 changed.push(path.to_owned());
             }
             let mut expected = files_below(&repository().join(format!("snapshots/{harness}/{root}")));

@@ -82,6 +82,17 @@ pub fn collect(key: &str, value: &Value, found: &mut Vec<(String, Value)>) {
     }
 }
 
+/// On Windows, Gemini CLI gives its hook's POSIX text to PowerShell, which `check` must report.
+#[track_caller]
+fn assert_passes_check(sandbox: &Sandbox, agent: &str) {
+    let check = sandbox.run(&["check"]);
+    if cfg!(windows) && agent == "gemini" {
+        check.exits(1).says("is for sh")
+    } else {
+        check.exits(0)
+    };
+}
+
 #[test]
 fn each_handler_comes_back_as_it_was() {
     for (agent, path, config) in configs() {
@@ -95,7 +106,7 @@ fn each_handler_comes_back_as_it_was() {
         assert_eq!(entries(&sandbox, agent), originals, "{manifest}");
         assert_eq!(sandbox.install(&manifest, &["--json"]).exits(0).json()["changed"], false, "{agent}");
         // No `hookset` is on the sandbox's `PATH`.
-        sandbox.run(&["check"]).exits(0);
+        assert_passes_check(&sandbox, agent);
         for verb in ["disable", "enable"] {
             sandbox.run(&[verb, "mine"]).exits(0);
         }
@@ -118,7 +129,7 @@ fn adopt_claims_the_originals_and_changes_no_byte_of_them() {
             sandbox.install(&manifest, &["--harness", agent, "--adopt"]).exits(0).says("took over");
             assert_eq!(sandbox.read(path), text);
             assert_eq!(sandbox.install(&manifest, &["--json"]).exits(0).json()["changed"], false, "{agent}");
-            sandbox.run(&["check"]).exits(0);
+            assert_passes_check(&sandbox, agent);
             sandbox.run(&["uninstall", "mine"]).exits(0);
             assert_eq!(entries(&sandbox, agent), [], "{agent}");
         }

@@ -318,12 +318,9 @@ fn a_plugin_that_is_the_project_does_not_ship_its_own_install() {
     assert_eq!([&install()["changed"], &install()["changed"]], [true, false]);
 }
 
-#[cfg(unix)] // The plugins are made of Unix scripts, with modes and links.
-mod on_unix {
-    use std::os::unix::fs::symlink;
-
+mod installed {
     use super::*;
-    use crate::sandbox::HOOKSET;
+    use crate::sandbox::symlink;
 
     /// Runs the first hook of `event` in a config, as its agent would.
     fn fire(sandbox: &Sandbox, config: &str, event: &str, payload: &Value) -> Output {
@@ -345,9 +342,15 @@ mod on_unix {
 
             fire(sandbox, &format!("{start}{CLAUDE}"), "PreToolUse", &payload("Bash")).exits(2).says("No force.");
             let data = sandbox.path("~/.local/share/hookset/data/kit");
-            assert_eq!(fs::read_to_string(data.join("argument")).unwrap(), format!("{}/x\n", data.display()));
+            let argument = fs::read_to_string(data.join("argument")).unwrap();
+            if cfg!(windows) {
+                // Git's `sh` has its own spelling of the home folder.
+                assert!(argument.ends_with("/home/.local/share/hookset/data/kit/x\n"), "{argument}");
+            } else {
+                assert_eq!(argument, format!("{}/x\n", data.display()));
+            }
 
-            symlink(HOOKSET, sandbox.bin.join("hookset")).unwrap();
+            sandbox.add_hookset();
             let config = format!("{start}.gemini/settings.json");
             let reply = fire(sandbox, &config, "BeforeTool", &payload("run_shell_command")).exits(0).json();
             assert_eq!(reply, json!({ "decision": "deny", "reason": "No force." }));

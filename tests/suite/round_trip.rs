@@ -36,9 +36,7 @@ fn round_trip_with_exit_code(sandbox: &Sandbox, flags: &[&str], code: i32) -> Tr
     sandbox.install(MANIFEST, flags).exits(code);
     let installed = sandbox.tree();
     assert_only_inserted(&before, &installed);
-    if cfg!(windows) && sandbox.command("git").arg("--version").output().is_err() {
-        eprintln!("skipped: applying the preview as a patch, since there is no git");
-    } else if flags.contains(&"local") && preview.stdout.contains('…') {
+    if flags.contains(&"local") && preview.stdout.contains('…') {
         // Outside project scope a preview hides other people's values, so it is no patch.
         let old = configs(&before);
         for (path, _) in configs(&installed).into_iter().filter(|(path, bytes)| old.get(path) != Some(bytes)) {

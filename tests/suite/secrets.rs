@@ -1,14 +1,13 @@
 //! What was private stays private: in output, in the modes of files and in git.
-#![cfg(unix)] // The subject is the modes of files.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use crate::peers::set;
-use crate::sandbox::{HOOKSET, Output, Sandbox};
+use crate::sandbox::{Output, Sandbox};
 
 /// A value in a config that is no hook.
 const IN_VALUE: &str = "sk-value-4f9a7c1e8b";
@@ -40,6 +39,7 @@ command = ["test", "-f", "{{files}}/token.env"]
 
 fn write_private(sandbox: &Sandbox, path: &str, text: impl AsRef<[u8]>) {
     sandbox.write(path, text);
+    #[cfg(unix)]
     fs::set_permissions(sandbox.path(path), fs::Permissions::from_mode(0o600)).unwrap();
 }
 
@@ -55,7 +55,7 @@ fn claude_settings() -> serde_json::Value {
 /// Every file that holds a secret is for its owner alone, and git ignores those in the project.
 fn with_secrets() -> Sandbox {
     let sandbox = Sandbox::new();
-    std::os::unix::fs::symlink(HOOKSET, sandbox.bin.join("hookset")).unwrap();
+    sandbox.add_hookset();
     sandbox.program("notify", "exit 0");
     git(&sandbox, &["init", "--quiet"]);
     sandbox.write(".gitignore", ".claude/\n");
@@ -74,7 +74,8 @@ fn with_secrets() -> Sandbox {
 }
 
 /// The files that other users can read: they may enter each folder on the way, and the file has a read bit for them.
-fn readable_by_others(folder: &Path) -> Vec<PathBuf> {
+#[cfg(unix)]
+fn readable_by_others(folder: &std::path::Path) -> Vec<std::path::PathBuf> {
     let mut found = Vec::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let metadata = path.symlink_metadata().unwrap();
@@ -91,7 +92,9 @@ fn readable_by_others(folder: &Path) -> Vec<PathBuf> {
 fn assert_no_secret_on_disk(sandbox: &Sandbox, after: &str) {
     let untracked = git(sandbox, &["ls-files", "-z", "--others", "--exclude-standard"]);
     let untracked = untracked.split_terminator('\0').map(|name| sandbox.path(name));
-    for path in readable_by_others(&sandbox.root).into_iter().chain(untracked) {
+    #[cfg(unix)] // Windows has no modes.
+    let untracked = untracked.chain(readable_by_others(&sandbox.root));
+    for path in untracked {
         let text = String::from_utf8_lossy(&fs::read(&path).unwrap()).into_owned();
         assert!(
             !SECRETS.iter().any(|secret| text.contains(secret)),

@@ -141,7 +141,8 @@ fn a_handlers_keys_are_corrected() {
         codes_of(".qwen/settings.json", &stop(r#""type": "command", "command": "true", "args": ["a"]"#)),
         "ignored-key"
     );
-    assert_eq!(codes_of(COPILOT, r#"{"hooks": {"agentStop": [{"powershell": "a"}]}}"#), "invalid-hook?");
+    let only_for_windows = codes_of(COPILOT, r#"{"hooks": {"agentStop": [{"powershell": "a"}]}}"#);
+    assert_eq!(only_for_windows, if cfg!(windows) { "" } else { "invalid-hook?" });
 }
 
 #[test]

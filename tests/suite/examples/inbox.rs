@@ -73,7 +73,7 @@ fn what_does_not_fit_waits_and_drafts_and_links_are_skipped() {
     sandbox.write(".inbox/new/1", "x".repeat(9000));
     sandbox.write(".inbox/new/2", "Second.");
     sandbox.write(".inbox/new/.draft", "Half a");
-    std::os::unix::fs::symlink(".draft", sandbox.path(".inbox/new/link")).unwrap();
+    crate::sandbox::symlink(".draft", sandbox.path(".inbox/new/link")).unwrap();
     let prompt = || Agent::new(&sandbox, "droid").fire("UserPromptSubmit", details("UserPromptSubmit"));
     assert!(prompt().text(context_pointer("droid")).contains("x\n[The rest is in .inbox/seen/"));
     assert_eq!(prompt().text(context_pointer("droid")), "Inbox notice (2):\nSecond.");

@@ -1,7 +1,5 @@
 //! The sets under `examples/`, installed for real and fired through the commands that the configs hold.
 
-#![cfg(unix)] // The examples are written for Unix.
-
 macro_rules! needs_python {
     () => {
         if crate::examples::lacks_python() {
@@ -21,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::sandbox::{HOOKSET, Sandbox};
+use crate::sandbox::{Sandbox, symlink};
 
 /// The caller's `python3`, behind any shim that would not work in a cleared environment.
 static PYTHON: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
@@ -45,9 +43,9 @@ fn folder(example: &str) -> String {
 /// A sandbox with hookset on `PATH`, where project entries look for it.
 fn machine() -> Sandbox {
     let sandbox = Sandbox::new();
-    std::os::unix::fs::symlink(HOOKSET, sandbox.bin.join("hookset")).unwrap();
+    sandbox.add_hookset();
     if let Some(python) = &*PYTHON {
-        std::os::unix::fs::symlink(python, sandbox.bin.join("python3")).unwrap();
+        symlink(python, sandbox.bin.join("python3")).unwrap();
     }
     sandbox
 }

@@ -56,7 +56,7 @@ fn roster(sandbox: &Sandbox) -> Value {
 fn it_is_sound() {
     assert_is_sound("presence", "all", || {
         let sandbox = Sandbox::new();
-        std::os::unix::fs::symlink(&*PRESENCE, sandbox.bin.join("presence")).unwrap();
+        crate::sandbox::symlink(&*PRESENCE, sandbox.bin.join(PRESENCE.file_name().unwrap())).unwrap();
         sandbox
     });
 }

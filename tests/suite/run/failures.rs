@@ -161,7 +161,7 @@ fn a_missing_script_blocks_nothing_and_check_finds_it() {
         "'python3 \"$CLAUDE_PROJECT_DIR\"/gone.py'",
         "'python3 \"$(pwd)/gone.py\"'",
         "'cd sub && python3 gone.py'",
-        "['dash', 'gone.sh']",
+        if cfg!(windows) { "['sh', 'gone.sh']" } else { "['dash', 'gone.sh']" },
     ] {
         rig.add("project", "claude", &[prompt_hook(command)]);
         assert_silent(rig.fire("claude", "UserPromptSubmit", &json!({ "prompt": "hello" })));

@@ -177,9 +177,14 @@ fn payload_text_becomes_no_shell_text_path_or_log_line() {
 
     assert_eq!(rig.marks(), format!("ran {}", rig.project.display()));
     rig.assert_tree(&before);
-    let found = Output::of(
-        rig.command("sh").args(["-c", "find \"$0\" -name '*secret*'; grep -rl secret \"$0\""]).arg(&rig.root),
-        b"",
-    );
-    assert_eq!(found.stdout, "");
+    for path in walkdir::WalkDir::new(&rig.root).into_iter().map(Result::unwrap) {
+        // On Windows the program on `PATH` is no link.
+        let content = if path.file_type().is_file() && path.file_name() != "hookset.exe" {
+            std::fs::read(path.path()).unwrap()
+        } else {
+            Vec::new()
+        };
+        let texts = [path.file_name().to_string_lossy(), String::from_utf8_lossy(&content)];
+        assert!(!texts.iter().any(|text| text.contains("secret")), "{}", path.path().display());
+    }
 }

@@ -86,7 +86,8 @@ fn a_required_file_is_looked_for_in_the_home_or_the_project() {
 
 #[test]
 fn a_guard_sees_every_file_of_a_patch() {
-    let guard = r#"if grep -q '"file_path":"/p/.env"'; then exit 2; fi"#;
+    let path = json!(std::path::Path::new("/p").join(".env")).to_string().replace('\\', ".");
+    let guard = &format!(r#"if grep -q '"file_path":{path}'; then exit 2; fi"#);
     let rig = Rig::new("codex", &[hook("a", "PreToolUse", guard, "tools = ['write', 'edit']")]);
     let patch = |last: &str| {
         let patch = format!("*** Begin Patch\n*** Add File: a\n+x\n*** Delete File: {last}\n*** End Patch");

@@ -24,7 +24,8 @@ fn no_agent_gets_a_secret_that_a_guard_removed() {
     let manifest = [hook("later", "PreToolUse", &later, ""), redacting_guard()].concat();
     let manifest: hookset::Manifest = format!("name = 's'\nprotocol = 'portable'\n{manifest}").parse().unwrap();
     let rig = Rig::empty();
-    let env = hookset::Env::new(&rig.home, &rig.project).with_project(&rig.project).with_var("PATH", "/usr/bin:/bin");
+    let path = if cfg!(unix) { "/usr/bin:/bin".into() } else { std::env::var_os("PATH").unwrap() };
+    let env = hookset::Env::new(&rig.home, &rig.project).with_project(&rig.project).with_var("PATH", path);
     for &harness in hookset::Harness::all() {
         let rehearsal = hookset::Rehearsal::new(&manifest).harnesses([harness]);
         let trials = rehearsal.field("tool_input.command", "login hunter2").run(&env).unwrap();

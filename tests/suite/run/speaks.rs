@@ -160,10 +160,11 @@ fn a_long_command_reaches_crushs_variable_and_one_that_is_cut_is_not_approved() 
     let allow = printing(json!({ "decision": "allow" }));
     let guard = format!("case $CRUSH_TOOL_INPUT_COMMAND in *'rm x'*) exit 2 ;; esac; {allow}");
     let rig = speaking("crush", "PreToolUse", &guard, "");
+    let fitting = if cfg!(windows) { 15_000 } else { 60_000 };
     let padding = |length| "é".repeat(length);
     for (command, decision) in [
-        (format!("{}; rm x", padding(60_000)), Some("deny")),
-        (padding(60_000), Some("allow")),
+        (format!("{}; rm x", padding(fitting)), Some("deny")),
+        (padding(fitting), Some("allow")),
         ("\0; rm x".to_owned(), Some("deny")),
         (format!("rm x; {}", padding(500_000)), Some("deny")),
         (format!("{}; rm x", padding(500_000)), None),

@@ -31,7 +31,7 @@ fn nothing_about_this_machine_or_user_fails_it() {
     repository.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
     repository.hookset("disable s --for-me").exits(0);
     repository.0.set_var("HOOKSET_DISABLED", "s");
-    std::fs::remove_file(repository.bin.join("hookset")).unwrap();
+    std::fs::remove_file(repository.bin.join(format!("hookset{}", std::env::consts::EXE_SUFFIX))).unwrap();
     repository.hookset("check").exits(1);
     let before = repository.tree();
     assert_eq!(problems(&repository), [""; 0]);

@@ -34,7 +34,9 @@ fn each_adds_a_set(protocol: &str, agents: &str) -> Repository {
 fn two_branches_that_each_add_a_set_are_merged_in_every_agent() {
     // Cline has one script for each event, which two sets cannot share.
     let all = "claude,codex,copilot,gemini,qwen,droid,cursor,antigravity,goose,crush,opencode,grok,vibe,auggie,kiro,devin,windsurf";
-    for (protocol, agents) in [("portable", all), ("native", "claude,codex,gemini,qwen,vibe,crush")] {
+    // On Windows, Qwen Code would give the native guard's POSIX text to cmd.exe.
+    let native = if cfg!(windows) { "claude,codex,gemini,vibe,crush" } else { "claude,codex,gemini,qwen,vibe,crush" };
+    for (protocol, agents) in [("portable", all), ("native", native)] {
         let repository = each_adds_a_set(protocol, agents);
         repository.git("merge other").exits(1);
         fix(&repository);
