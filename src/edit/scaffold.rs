@@ -43,17 +43,9 @@ impl Scaffold {
 
     /// The part of this scaffold that is about these paths and their ancestors, including the root.
     pub(crate) fn along(&self, paths: &[Vec<PathStep>]) -> Scaffold {
-        Self::merged_along(&[self], paths)
-    }
-
-    /// What [`Scaffold::along`] gives for the merge of these scaffolds, without the work of merging their other parts.
-    pub(crate) fn merged_along(scaffolds: &[&Scaffold], paths: &[Vec<PathStep>]) -> Scaffold {
         let ancestry: BTreeSet<_> = paths.iter().flat_map(|path| (0..=path.len()).map(|end| &path[..end])).collect();
-        let with_origin = |pointer: PointerBuf| {
-            let origin = scaffolds.iter().filter_map(|scaffold| scaffold.0.get(pointer.as_str())).max()?;
-            Some((pointer.to_string(), origin.clone()))
-        };
-        Self(ancestry.into_iter().map(pointer).filter_map(with_origin).collect())
+        let origins = ancestry.into_iter().filter_map(|path| self.0.get_key_value(pointer(path).as_str()));
+        Self(origins.map(|(pointer, origin)| (pointer.clone(), origin.clone())).collect())
     }
 
     /// Whether hookset created the container or member at `path`.

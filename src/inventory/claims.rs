@@ -4,7 +4,7 @@
 //! those in a set's record. Keys such as `args` and `if` count too, because two hooks may differ in nothing else.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -154,8 +154,8 @@ pub(super) fn owning_sets<'r>(
 /// The hooks that have the command of one of some entries, so that matching the two takes linear time.
 pub(crate) struct CommandIndex<'a> {
     inventory: &'a Inventory<'a>,
-    /// Indexes into the inventory's hooks.
-    by_command: HashMap<&'a str, Vec<usize>>,
+    /// Indexes into the inventory's hooks. Comparing a command with a few others costs less than its hash.
+    by_command: BTreeMap<&'a str, Vec<usize>>,
     /// The same by command and matcher, because many hooks may have one command.
     by_matcher: HashMap<(&'a str, Option<&'a str>), Vec<usize>>,
 }
@@ -164,14 +164,10 @@ impl<'a> CommandIndex<'a> {
     pub(crate) fn new(inventory: &'a Inventory<'a>, entries: impl IntoIterator<Item = &'a Entry>) -> Self {
         let spec = inventory.spec;
         let commands = entries.into_iter().map(|entry| spec.command_of(&entry.handler));
-        let mut by_command: HashMap<_, _> = commands.map(|command| (command, Vec::new())).collect();
+        let mut by_command: BTreeMap<_, _> = commands.map(|command| (command, Vec::new())).collect();
         let mut by_matcher: HashMap<_, Vec<_>> = HashMap::new();
-        // Most hooks in a large file are ruled out by the length of their command, which costs less than its hash.
-        let lengths: BTreeSet<_> = by_command.keys().map(|command| command.len()).collect();
         for (number, FoundHook { handler, .. }) in inventory.hooks.iter().enumerate() {
-            if lengths.contains(&handler.command.len())
-                && let Some(numbers) = by_command.get_mut(&*handler.command)
-            {
+            if let Some(numbers) = by_command.get_mut(&*handler.command) {
                 numbers.push(number);
                 let matcher = matcher_in_effect(spec, handler.event, handler.matcher.as_deref());
                 by_matcher.entry((&*handler.command, matcher)).or_default().push(number);

@@ -43,7 +43,7 @@ pub(crate) use hooks::{HookForm, HookStatus, installs_in_use, with_hooks, with_h
 pub(crate) use item_places::{ReadPlace, folder_scope, instruction_files};
 pub(crate) use listing::list;
 pub(crate) use obstacle::Obstacle;
-pub(crate) use of_set::with_inventory_of_set;
+pub(crate) use of_set::{has_any_entry, with_inventory_of_set};
 pub(crate) use plugin_stores::enabled_plugins;
 pub(crate) use plugins::Plugin;
 pub(crate) use set_commands::SetCommand;

@@ -3,12 +3,13 @@
 //! A command on many sets must not go through the entries of all sets for each of them. So in an agent with one config
 //! for all sets, they share one inventory. In an agent with a file or key for each set, those of the others are left out.
 
-use super::claims::owning_sets;
+use super::claims::{CommandIndex, owning_sets};
 use super::configs::{Inventory, ParsedInventory, hook_locations, with_inventory};
 use super::hooks::installs_in_use;
 use super::workspace::Workspace;
 use crate::harness::{Harness, Hidden, Location};
 use crate::model::Scope;
+use crate::record::Install;
 
 /// Like [`with_inventory`], with the locations that are named after `set` even if they do not exist yet.
 pub(crate) fn with_inventory_of_set<T>(
@@ -22,6 +23,14 @@ pub(crate) fn with_inventory_of_set<T>(
     let parse =
         || ParsedInventory::shared(workspace, harness, scope, &locations_of_set(workspace, harness, scope, set));
     then(workspace.memo.get((harness, scope, own_name), parse).borrow_dependent())
+}
+
+/// Whether the agent's configs hold any of the entries that `install` lists.
+pub(crate) fn has_any_entry(workspace: &Workspace, scope: Scope, set: &str, install: &Install) -> bool {
+    with_inventory_of_set(workspace, install.harness, scope, set, |inventory| {
+        let index = CommandIndex::new(inventory, &install.entries);
+        install.entries.iter().any(|entry| index.same_as(entry).next().is_some())
+    })
 }
 
 fn locations_of_set(workspace: &Workspace, harness: Harness, scope: Scope, set: &str) -> Vec<Location> {

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use super::dispatcher;
 use crate::edit::Node;
 use crate::files::{FileState, Probe, hash};
-use crate::inventory::claims::is_same;
-use crate::inventory::{Workspace, read_document, with_inventory_of_set};
+use crate::inventory::{Workspace, has_any_entry, read_document};
 use crate::model::Scope;
 use crate::record::{Install, Owned, Part, Record};
 
@@ -31,7 +30,8 @@ pub(super) fn for_this_home(workspace: &Workspace, record: &Record) -> Option<Re
 
     let mut copied_folders = vec![relocation.set_folder.clone()];
     for install in record.installs.iter_mut().filter(|install| workspace.is_in_use(install, Scope::Global)) {
-        if has_entries_here(workspace, &record.set.name, install) {
+        // The agent's config may have been copied along with the record.
+        if has_any_entry(workspace, Scope::Global, &record.set.name, install) {
             copied_folders.push(workspace.root(install.harness, Scope::Global));
         } else {
             forget_old_configs(workspace, install);
@@ -85,13 +85,6 @@ impl Relocation {
             Err(_) => path.to_owned(),
         }
     }
-}
-
-/// Whether the agent's config was copied along with the record.
-fn has_entries_here(workspace: &Workspace, set: &str, install: &Install) -> bool {
-    with_inventory_of_set(workspace, install.harness, Scope::Global, set, |inventory| {
-        install.entries.iter().any(|entry| inventory.hooks.iter().any(|hook| is_same(inventory.spec, entry, hook)))
-    })
 }
 
 /// What the record knows about the old machine's files says nothing about the user's own files on this one.

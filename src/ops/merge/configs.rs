@@ -31,6 +31,9 @@ pub(super) fn with_conflicts(
     workspace: &Workspace,
     records: &[MergedRecord],
 ) -> Vec<ConflictedFile> {
+    if !may_have_conflict(installer, workspace, records) {
+        return Vec::new();
+    }
     let snapshot = Snapshot::new();
     let (as_they_are, refused) = uninstall_all(installer, &workspace.reading_from(&snapshot), records, Vec::new());
     let read = |path: PathBuf| {
@@ -48,6 +51,19 @@ pub(super) fn with_conflicts(
             && known.insert(workspace.source.resolve(path))
     });
     conflicted
+}
+
+/// Whether `check` reads a file that has conflict markers, a repeated key or broken syntax. It plans all sets on one
+/// reading of the files, whereas [`uninstall_all`] must read them again for each.
+fn may_have_conflict(installer: &Installer, workspace: &Workspace, records: &[MergedRecord]) -> bool {
+    let snapshot = Snapshot::new();
+    let workspace = workspace.reading_from(&snapshot);
+    let is_in_broken_file = |merged: &MergedRecord| {
+        let plan = installer.prepare(&workspace, Verb::Check, Scope::Project, &merged.record.set.name, None);
+        plan.ok().is_none_or(|plan| plan.rows.iter().any(|row| row.has(Code::Uneditable) || row.has(Code::Shadowed)))
+    };
+    let has_markers = |path: &PathBuf| matches!(workspace.read(Scope::Project, path), FileState::File(file) if Conflict::find(&file.bytes).is_some());
+    records.iter().any(is_in_broken_file) || snapshot.paths_read().iter().any(has_markers)
 }
 
 /// For each file whose sides differ only in what the sets own, the step that writes the current branch's side.

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use crate::inventory::unrecorded::FoundEntry;
-use crate::inventory::{HookForm, Workspace, installs_in_use, with_hooks};
+use crate::inventory::{HookForm, Workspace, has_any_entry, installs_in_use, with_hooks};
 use crate::manifest::Hook;
 use crate::model::{Name, Scope};
 use crate::ops::transact::{backup_key, real_project};
@@ -58,6 +58,10 @@ pub(super) fn first_entry(
         hook.is_meant_for(harness) && !set.is_portable_in(hook, harness) && !ships_script()
     };
     if !workspace.is_in_use(install, scope) || !set.hooks.iter().any(needs_record) {
+        return None;
+    }
+    // This rules out most records, and is much faster than what follows. An agent with scripts has no entries to look for.
+    if !install.entries.is_empty() && !has_any_entry(workspace, scope, &set.name, install) {
         return None;
     }
     // The other sets come first, so that an entry which one of them shares counts as theirs.

@@ -92,11 +92,12 @@ impl Splicer<'_> {
             changes.held.push(config.path.to_owned());
             held_lists.extend(preamble.iter().cloned());
         }
-        let recorded: Vec<_> = self.installs().filter_map(|install| install.scaffolds.get(config.file)).collect();
-        let mut scaffold = Scaffold::merged_along(&recorded, &held_lists);
-        // Only an edit needs to know what the other sets created elsewhere in the file.
-        if has_edits {
-            recorded.iter().for_each(|other| scaffold.merge(other));
+        // What other sets created matters only to a run that changes this set's entries.
+        let is_unchanged = !has_edits && self.decisions.entries == self.previous.entries;
+        let others = if is_unchanged { &[] } else { self.others };
+        let mut scaffold = Scaffold::default();
+        for recorded in others.iter().chain([&self.previous]).filter_map(|install| install.scaffolds.get(config.file)) {
+            scaffold.merge(recorded);
         }
         edits.extend(self.preamble_edits(index, !appends.is_empty(), &scaffold));
         edits.extend(appends.into_iter().map(|(path, value)| Edit::Append { path, value }));
