@@ -38,6 +38,20 @@ pub(crate) fn keys(state_dir: &Path) -> Result<BTreeSet<String>, Error> {
     Ok(History::list(state_dir)?.names.iter().filter_map(|name| BackupFile::key_of(&name.path(state_dir))).collect())
 }
 
+/// The last version of a file that a run of the set with this key found or wrote. Of other sets' backups it reads only
+/// the key.
+pub(crate) fn last_version(state_dir: &Path, key: &str, path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    let history = History::list(state_dir)?;
+    let has_key = |name: &&BackupName| BackupFile::key_of(&name.path(state_dir)).is_some_and(|found| found == key);
+    for name in history.names.iter().rev().filter(has_key) {
+        let run = history.open(*name).map_err(cannot("read this backup", &name.path(state_dir)))?;
+        if let Some((_, versions)) = run.versions_of(path)? {
+            return Ok(versions.written.into_iter().flatten().next_back().or(versions.before));
+        }
+    }
+    Ok(None)
+}
+
 /// The name of a backup's file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct BackupName {

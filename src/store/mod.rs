@@ -29,7 +29,7 @@ use std::time::{Duration, SystemTime};
 pub(crate) use agent_lock::AgentLock;
 pub(crate) use backup::{Ownership, project_of};
 pub(crate) use binary::Binary;
-pub(crate) use history::{keys, runs, saved_bytes, saved_files};
+pub(crate) use history::{keys, last_version, runs, saved_bytes, saved_files};
 pub(crate) use prune::{Retention, prunable};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use undo::{Undo, UndoSteps, first_install, last_run, remove_emptied};

@@ -29,20 +29,24 @@ pub(super) fn candidates(workspace: &Workspace, scopes: &[Scope]) -> Vec<(Scope,
 /// The last record of a set that has none, if the set was never uninstalled and such a native entry is still there.
 pub(in crate::ops) fn find(workspace: &Workspace, scope: Scope, name: &Name) -> Option<Record> {
     let (state, key) = (workspace.env.state_dir(), backup_key(workspace, scope, name));
-    if !store::keys(&state).ok()?.contains(&key) {
-        return None;
-    }
-    let undo = Undo::from_run(&state, &real_project(workspace), &store::first_install(&state, &key).ok()??).ok()?;
-    let versions = undo.versions_of(&Path::new(&key).join(record::FILE_NAME)).ok()?;
-    let mut record = Record::parse(versions.last()?, name).ok()?;
+    let bytes = store::last_version(&state, &key, &Path::new(&key).join(record::FILE_NAME)).ok()??;
+    let mut record = Record::parse(&bytes, name).ok()?;
+    let first_install = store::first_install(&state, &key).ok()??;
     // A migration's record may hold commands that were kept out of git, so only `migrate` writes one.
     if matches!(record.source, Some(SetSource::Migration(_))) {
         return None;
     }
+    let with_entries =
+        record.installs.iter().filter(|install| first_entry(workspace, scope, &record, install).is_some());
+    let agents: Vec<_> = with_entries.map(|install| install.harness).collect();
+    if agents.is_empty() {
+        return None;
+    }
     // The entries that the set took over are also there on a git branch from before its install.
+    let undo = Undo::from_run(&state, &real_project(workspace), &first_install).ok()?;
     let adopted_in = undo.ownership().unwrap_or_default().adopted_in;
     record.installs.retain(|install| !adopted_in.contains(install.harness.name()));
-    record.installs.iter().any(|install| first_entry(workspace, scope, &record, install).is_some()).then_some(record)
+    record.installs.iter().any(|install| agents.contains(&install.harness)).then_some(record)
 }
 
 /// The first entry that only this record shows to be the set's, in the agent of one of its installs.
