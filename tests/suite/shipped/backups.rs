@@ -255,7 +255,11 @@ fn an_uninstall_says_how_to_get_an_adopted_entry_back() {
         let original = sandbox.tree();
         let manifest = format!("replaces = ['old-memory *']\n{}", set("a", command));
         sandbox.install(&manifest, CLAUDE).exits(0);
-        sandbox.run(&["uninstall", "a"]).exits(0).says("older installer").says("`hookset restore 1`");
+        sandbox
+            .run(&["uninstall", "a"])
+            .exits(0)
+            .says("the entries that the set took over")
+            .says("`hookset restore 1`");
         assert!(!sandbox.read(SETTINGS).contains("old-memory"));
         sandbox.run(&["restore", "1"]).exits(0);
         sandbox.assert_tree(&original);
