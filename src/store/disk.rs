@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use crate::error::{Error, ErrorKind};
-use crate::platform::fs::{Access, is_locked, open_without_blocking};
+use crate::platform::fs::{Access, is_locked, open_without_blocking, retry_while_busy};
 
 /// How many bytes of a file are in memory at once while it is compared.
 const COMPARE_CHUNK: usize = 64 << 10;
@@ -36,7 +36,7 @@ pub(super) fn remove_if_present(path: &Path) -> io::Result<()> {
 
 /// Removes an empty folder, and says whether it did. Anything else at the path stays.
 pub(super) fn remove_if_empty(folder: &Path) -> io::Result<bool> {
-    match fs::remove_dir(folder) {
+    match retry_while_busy(|| fs::remove_dir(folder)) {
         Ok(()) => Ok(true),
         Err(error) if is_absence(&error) => Ok(false),
         Err(error) => match error.kind() {
@@ -55,7 +55,7 @@ pub(super) fn remove_if_empty(folder: &Path) -> io::Result<bool> {
 pub(super) fn make_room(path: &Path) -> io::Result<()> {
     if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
         fs::read_dir(path)?.try_for_each(|entry| make_room(&entry?.path()))?;
-        return fs::remove_dir(path);
+        return retry_while_busy(|| fs::remove_dir(path));
     }
     path.parent().map_or(Ok(()), fs::create_dir_all)
 }

@@ -292,6 +292,21 @@ fn a_shipped_file_that_is_in_use_is_named_and_goes_later() {
 }
 
 #[test]
+fn a_folder_that_another_program_keeps_open_stays_and_the_uninstall_succeeds() {
+    const OPEN_FOLDER: u32 = 0x0200_0000;
+    const SHARE_READ_AND_WRITE: u32 = 3;
+    let sandbox = Sandbox::new();
+    let mut expected = sandbox.tree();
+    sandbox.install(&set("a", "echo a"), &["--harness", "qwen"]).exits(0);
+    let mut options = File::options();
+    options.read(true).custom_flags(OPEN_FOLDER).share_mode(SHARE_READ_AND_WRITE);
+    let _held = options.open(sandbox.path(".qwen")).unwrap();
+    sandbox.run(&["uninstall", "a"]).exits(0);
+    expected.insert(".qwen".to_owned(), None);
+    sandbox.assert_tree(&expected);
+}
+
+#[test]
 fn the_copy_of_the_dispatcher_is_replaced_while_it_runs() {
     let sandbox = Sandbox::new();
     let download = sandbox.root.join("tmp/hookset.exe");

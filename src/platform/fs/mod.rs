@@ -15,7 +15,7 @@ use std::path::{Component, Path, PathBuf, Prefix};
 
 pub(crate) use native::{
     Access, can_replace, can_write_in, is_below_file, is_executable, is_link_loop, is_locked, open_without_blocking,
-    rename_over, replace_program, special_kind, sync_folder, why_not_replaceable,
+    rename_over, replace_program, retry_while_busy, special_kind, sync_folder, why_not_replaceable,
 };
 pub(crate) use new_file::NewFile;
 

@@ -132,6 +132,11 @@ pub(crate) fn rename_over(new: &Path, path: &Path) -> io::Result<()> {
     std::fs::rename(new, path)
 }
 
+/// Makes a rename or a removal once, since no reader can be in its way.
+pub(crate) fn retry_while_busy(change: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    change()
+}
+
 /// Renames `new` over a program that may be running.
 pub(crate) fn replace_program(new: &Path, program: &Path) -> io::Result<()> {
     fs_err::rename(new, program)

@@ -82,15 +82,22 @@ pub(crate) fn is_locked(path: &Path) -> bool {
 }
 
 /// Renames `new` over the file at `path`, if there is one.
-///
-/// That can fail while another program, such as a virus scanner, reads either file, so it is tried for some seconds.
 pub(crate) fn rename_over(new: &Path, path: &Path) -> io::Result<()> {
+    retry_while_busy(|| std::fs::rename(new, path))
+}
+
+/// Repeats a rename or a removal for some seconds. It can fail while another program, such as a virus scanner or
+/// another hookset, reads the file or lists the folder.
+pub(crate) fn retry_while_busy(change: impl Fn() -> io::Result<()>) -> io::Result<()> {
     let deadline = Instant::now() + Duration::from_secs(5);
     let is_busy =
         |error: &io::Error| error.kind() == io::ErrorKind::PermissionDenied || has_code(error, ERROR_SHARING_VIOLATION);
     loop {
-        match std::fs::rename(new, path) {
+        match change() {
             Err(error) if is_busy(&error) && Instant::now() < deadline => std::thread::sleep(Duration::from_millis(5)),
+            Err(error) if has_code(&error, ERROR_SHARING_VIOLATION) => {
+                return Err(io::Error::new(io::ErrorKind::ResourceBusy, error));
+            }
             result => return result,
         }
     }
