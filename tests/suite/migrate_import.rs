@@ -32,7 +32,9 @@ fn every_agents_guard_is_imported_and_migrates_to_the_others() {
         assert!(!hooks.is_empty() && hooks.iter().all(|hook| hook["event"] == "PreToolUse"), "{from}: {hooks:?}");
         // Cline's hook is a script, and none of these takes a timeout.
         if !["cline", "windsurf", "windsurf-jetbrains"].contains(&from.name()) {
-            assert!(hooks[0]["command"].as_str().unwrap().ends_with("./guard.sh"), "{from}: {hooks:?}");
+            // On Windows a global entry may be for PowerShell, which has more text after the program.
+            let (command, script) = (hooks[0]["command"].as_str().unwrap(), "./guard.sh");
+            assert!(command.ends_with(script) || cfg!(windows) && command.contains(script), "{from}: {hooks:?}");
             assert_eq!(hooks[0]["timeout"], "7s", "{from}");
         }
         let migration = installer.migrate(from, Harness::all(), None).unwrap();

@@ -350,6 +350,10 @@ mod installed {
                 assert_eq!(argument, format!("{}/x\n", data.display()));
             }
 
+            // On Windows, Gemini CLI's global entry is for PowerShell.
+            if cfg!(windows) && scope == "global" {
+                continue;
+            }
             sandbox.add_hookset();
             let config = format!("{start}.gemini/settings.json");
             let reply = fire(sandbox, &config, "BeforeTool", &payload("run_shell_command")).exits(0).json();

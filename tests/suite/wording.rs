@@ -70,7 +70,7 @@ fn a_file_that_is_passed_over_or_in_the_way_is_named() {
     sandbox.install(&manifest, &["--harness", "codex"]).exits(0).says("config.toml:1:7: passed over this file");
     sandbox.run(&["uninstall", "a"]).exits(0);
     let report = sandbox.install(&manifest, &["--harness", "claude", "--json"]).exits(3).json();
-    assert_eq!(report["results"][0]["path"], sandbox.path(".claude/commands/note.md").to_str().unwrap());
+    assert_eq!(report["results"][0]["path"], sandbox.project.join(".claude/commands/note.md").to_str().unwrap());
 }
 
 #[test]

@@ -49,6 +49,7 @@ fn run() -> Result<ExitCode> {
         }
         ("head", ["-c", count]) => _ = io::copy(&mut stdin().take(count.parse()?), &mut out)?,
         ("head", ["-c", count, file]) => _ = io::copy(&mut open(file)?.take(count.parse()?), &mut out)?,
+        ("ls", files) if files.iter().all(|file| Path::new(file).is_file()) => writeln!(out, "{}", files.join("\n"))?,
         ("mkdir", ["-p", folder]) => fs::create_dir_all(folder)?,
         ("printenv", [name]) => writeln!(out, "{}", std::env::var(name)?)?,
         ("rm", [file]) => fs::remove_file(file)?,
@@ -65,6 +66,7 @@ fn run() -> Result<ExitCode> {
         ("touch", [file]) => _ = File::options().create(true).append(true).open(file)?,
         ("true", _) => {}
         ("wc", ["-c"]) => writeln!(out, "{}", io::copy(&mut stdin(), &mut io::sink())?)?,
+        ("wc", ["-l"]) => writeln!(out, "{}", input()?.matches('\n').count())?,
         ("yes", []) => while out.write_all("y\n".repeat(4096).as_bytes()).is_ok() {},
         _ => return Err(format!("this {tool} cannot take {args:?}").into()),
     }

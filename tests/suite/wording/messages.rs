@@ -26,7 +26,9 @@ fn a_row_says_what_happened_to_the_entries_and_to_the_file() {
     let manifest = set("a", "echo one");
     sandbox.install(&manifest, &["--harness", "claude,gemini,crush"]).exits(0);
     let report = sandbox.run(&["uninstall", "a", "--dry-run", "--json"]).json();
-    assert!(report["deleted"].as_array().unwrap().contains(&sandbox.path(".gemini/settings.json").to_str().into()));
+    assert!(
+        report["deleted"].as_array().unwrap().contains(&sandbox.project.join(".gemini/settings.json").to_str().into())
+    );
     assert_eq!(
         sandbox.run(&["uninstall", "a"]).exits(0).stdout,
         "a (project)
