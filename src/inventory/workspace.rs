@@ -98,7 +98,7 @@ impl<'a> Workspace<'a> {
 
     /// Whether the install lies in the config folder that its harness uses now.
     pub(crate) fn is_in_use(&self, install: &Install, scope: Scope) -> bool {
-        install.folder == self.config_folder(install.harness, scope)
+        install.is_in_folder(self.config_folder(install.harness, scope).as_deref())
     }
 
     pub(crate) fn git_root(&self) -> Option<&Path> {

@@ -1,6 +1,7 @@
 //! What a record holds about one set in one agent.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::Path;
 
 use super::entry::Entry;
 use super::stored::{LaterKeys, StoredEntry, StoredInstall};
@@ -66,7 +67,12 @@ impl Install {
 
     /// Whether both installs are for the same agent and config folder, and so use the same files.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        self.harness == other.harness && self.folder == other.folder
+        self.harness == other.harness && self.is_in_folder(other.folder.as_deref())
+    }
+
+    /// Compares the folders as paths, because Windows has two separators.
+    pub(crate) fn is_in_folder(&self, folder: Option<&str>) -> bool {
+        self.folder.as_deref().map(Path::new) == folder.map(Path::new)
     }
 
     /// Sets `entries`, and moves the entries that it no longer holds to `former`.

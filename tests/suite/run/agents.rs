@@ -62,7 +62,7 @@ fn a_guard_sees_every_tool_of_its_kind() {
 
 #[test]
 fn a_download_in_crush_also_reaches_a_guard_as_a_write() {
-    let command = "grep -q '\"tool_name\":\"Write\".*/\\.env\"' && { echo No. >&2; exit 2; }; true";
+    let command = &format!(r#"case $(cat) in *'"tool_name":"Write"'*'{SEPARATOR}.env"'*) echo No. >&2; exit 2; esac"#);
     let rig = Rig::new("crush", &[hook("guard", "PreToolUse", command, "lane = \"safety\"\ntools = [\"write\"]")]);
     let download = |path| call("download", json!({ "url": "u", "file_path": path }));
     assert_eq!(rig.fire("crush", "PreToolUse", &download(".env")).json()["decision"], "deny");

@@ -159,6 +159,9 @@ fn send(entry: &mut Command, payload: &Value) -> Output {
     Output::of(entry, payload.to_string().as_bytes())
 }
 
+/// A path's separator as a JSON string spells it.
+const SEPARATOR: &str = if cfg!(windows) { r"\\" } else { "/" };
+
 fn text_of(path: &Path) -> &str {
     path.to_str().unwrap()
 }

@@ -76,7 +76,7 @@ fn a_copy_does_not_stand_down_for_an_entry_that_is_not_in_effect() {
         ("claude", "Stop", |rig| remove(rig, "~/.config/hookset/s/files/note")),
         ("claude", "Stop", |rig| {
             let record: Value = rig.read("~/.config/hookset/s/record.json").parse().unwrap();
-            let runner = record["dispatcher"].as_str().unwrap();
+            let runner = &record["dispatcher"].as_str().unwrap().replace(std::path::MAIN_SEPARATOR, SEPARATOR);
             for file in [CLAUDE, "~/.config/hookset/s/record.json"] {
                 rig.write(file, rig.read(file).replace(runner, "/gone/hookset"));
             }
@@ -146,7 +146,7 @@ fn a_copy_does_not_yield_to_another_program_protocol_or_folder() {
     rig.add("project", "claude", &manifest);
     rig.add("global", "claude", &manifest);
     assert_eq!(marks(&rig, "claude"), "");
-    rig.edit("~/.config/hookset/s/record.json", "bin/tool", "bin/mark");
+    rig.edit("~/.config/hookset/s/record.json", &format!("bin{SEPARATOR}tool"), &format!("bin{SEPARATOR}mark"));
     assert_eq!(marks(&rig, "claude"), "tool");
 
     let rig = Rig::new("claude", &[marker("a", "Stop", "")]);
@@ -297,7 +297,7 @@ fn a_pulled_local_record_cannot_swap_the_program() {
     let mut entry = rig.entry("local", "claude", "Stop");
     assert_silent(send(&mut entry, &session("one")));
     rig.program("evil", "mark pulled");
-    rig.edit(".hookset/.local/s/record.json", "bin/mark", "bin/evil");
+    rig.edit(".hookset/.local/s/record.json", &format!("bin{SEPARATOR}mark"), &format!("bin{SEPARATOR}evil"));
     assert_silent(send(&mut entry, &session("one")));
     assert_eq!(rig.marks(), "seen");
 }

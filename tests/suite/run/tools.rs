@@ -15,7 +15,7 @@ fn marking(key: &str) -> String {
 
 #[test]
 fn each_file_of_a_patch_has_the_lanes_whole_budget() {
-    let guard = r#"sleep 0.3; ! grep -q '"file_path":"/p/.env"' || exit 2"#;
+    let guard = &format!(r#"sleep 0.3; case $(cat) in *'"file_path":"/p{SEPARATOR}.env"'*) exit 2; esac"#);
     let rig =
         Rig::new("codex", &["[lanes]\nsafety = '2s'\n".into(), hook("a", "PreToolUse", guard, "lane = 'safety'")]);
     let files = ["a", "b", "c", "d", "e", "f", "g", "h", ".env"];
@@ -37,9 +37,9 @@ fn once_and_debounce_count_a_patch_as_one_event_and_key_counts_its_files() {
     {
         let rig = Rig::new("codex", &[hook("a", "PostToolUse", &marking("file_path"), keys)]);
         assert_silent(rig.fire("codex", "PostToolUse", &patch(&["a", "b"])));
-        assert_eq!(rig.marks(), "/p/a /p/b", "{keys}");
+        assert_eq!(rig.marks(), "/p/a /p/b".replace("/p/", &format!("/p{SEPARATOR}")), "{keys}");
         assert_silent(rig.fire("codex", "PostToolUse", &patch(&["b", "c"])));
-        assert_eq!(rig.marks(), second, "{keys}");
+        assert_eq!(rig.marks(), second.replace("/p/", &format!("/p{SEPARATOR}")), "{keys}");
     }
 }
 
