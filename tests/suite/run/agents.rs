@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Rig, hook, marker, printing, send};
+use super::{Rig, SEPARATOR, hook, marker, printing, send};
 
 /// A guard for some tools. It saves each payload that it gets as a line of the file `seen`, and denies the call.
 fn guard(tools: &str) -> [String; 1] {
