@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::correction::Correction;
 use super::draft::Draft;
 use super::names::similar;
-use crate::files::{FileState, Probe};
+use crate::files::{FileState, Probe, with_slashes};
 use crate::inventory::Workspace;
 use crate::inventory::programs::is_path;
 use crate::model::Command;
@@ -126,11 +126,6 @@ pub(super) fn short_name(workspace: &Workspace, path: &Path) -> String {
         (_, Ok(rest)) => format!("~/{}", with_slashes(rest)),
         _ => path.display().to_string(),
     }
-}
-
-/// A path as `sh` takes it on any system.
-pub(super) fn with_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// A path for a command that the user types in the current folder.

@@ -5,10 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::handlers::value_meaning;
-use super::scripts::with_slashes;
 use super::shell_text::{Part, Word};
 use crate::edit::Node;
-use crate::files::FileState;
+use crate::files::{FileState, with_slashes};
 use crate::harness::{Harness, KeyMeaning, PluginRules, Spec};
 use crate::inventory::{HookSource, Origin, SetCommand, read_document};
 use crate::model::Scope;
