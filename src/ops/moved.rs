@@ -79,9 +79,11 @@ impl Relocation {
         Some(Self { old: old.to_owned(), new: set_folder.clone(), set_folder })
     }
 
+    /// The rest of the path keeps its separators, of which Windows has two, because `created` is compared as text.
     fn apply(&self, path: &str) -> String {
         match Path::new(path).strip_prefix(&self.old) {
-            Ok(rest) => text(&self.new.components().chain(rest.components()).collect::<PathBuf>()),
+            Ok(rest) if rest.as_os_str().is_empty() => text(&self.new),
+            Ok(rest) => text(&self.new.join(rest)),
             Err(_) => path.to_owned(),
         }
     }
