@@ -153,8 +153,9 @@ fn no_command_lets_a_planted_secret_out() {
     run("restore --scope global --dry-run", 0, &[]);
     run("run from-global --harness auggie --event Stop", 0, &[]);
     run("list", 0, &[IN_COMMAND]);
-    run("doctor", 0, &[]);
-    run("doctor --json", 0, &[]);
+    // The three copies in Auggie run one command, which has the secret.
+    run("doctor", 1, &[]);
+    run("doctor --json", 1, &[]);
     run("backups 1 ~/.claude/settings.json", 0, &SECRETS);
     for command in ["log", "log --json", "backups 1", "backups --prune", "init new", "harnesses", "schema", "man"] {
         run(command, 0, &[]);
