@@ -28,7 +28,7 @@ def take(messages: list[Path]) -> str:
         try:
             text = message.read_text(encoding="utf-8-sig", errors="replace").strip()
             if len(text) > ROOM:
-                text = f"{text[:ROOM]}\n[The rest is in {seen}]"
+                text = f"{text[:ROOM]}\n[The rest is in {seen.as_posix()}]"
             if notices and sum(map(len, notices)) + len(text) > ROOM:
                 break
             seen.parent.mkdir(exist_ok=True)
@@ -59,7 +59,7 @@ def answer(event: dict[str, Any]) -> None:
 def mark(event: dict[str, Any]) -> None:
     if INBOX.is_dir():
         draft = INBOX / f".status-{os.getpid()}"
-        draft.write_text("offline\n" if event["hook_event_name"] == "SessionEnd" else "online\n")
+        draft.write_bytes(b"offline\n" if event["hook_event_name"] == "SessionEnd" else b"online\n")
         draft.replace(INBOX / "status")
 
 

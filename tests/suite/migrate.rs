@@ -363,12 +363,15 @@ mod copies {
         );
         let cursor = guard(r#"},.*"command":"rm -rf"#, r#"{"permission":"deny","agent_message":"No."}"#);
         let copilot = guard("toolArgs.*rm -rf", r#"{"permissionDecision":"deny","permissionDecisionReason":"No."}"#);
-        for (from, path, config) in [
-            ("gemini", ".gemini/settings.json", grouped("BeforeTool", "shell", json!({ "command": gemini }))),
-            ("cursor", ".cursor/hooks.json", flat("beforeShellExecution", json!({ "command": cursor }))),
-            ("copilot", ".github/hooks/a.json", flat("preToolUse", json!({ "type": "command", "bash": copilot }))),
-        ] {
-            let sandbox = with(path, config);
+        for (from, text) in [("gemini", gemini), ("cursor", cursor), ("copilot", copilot)] {
+            let sandbox = Sandbox::new();
+            let command = sandbox.posix_command(&text);
+            let (path, config) = match from {
+                "gemini" => (".gemini/settings.json", grouped("BeforeTool", "shell", json!({ "command": command }))),
+                "cursor" => (".cursor/hooks.json", flat("beforeShellExecution", json!({ "command": command }))),
+                _ => (".github/hooks/a.json", flat("preToolUse", json!({ "type": "command", "bash": text }))),
+            };
+            sandbox.write(path, config);
             migrate(&sandbox, from, "claude", &[]).exits(0);
             let answer = fire_in_claude(&sandbox, "PreToolUse", bash("rm -rf x"));
             assert!(answer.contains(r#""permissionDecision":"deny""#) && answer.contains("No."), "{from}: {answer}");
@@ -378,8 +381,9 @@ mod copies {
 
     #[test]
     fn an_agent_that_borrows_the_copy_runs_only_its_original() {
-        let sandbox =
-            with(".cursor/hooks.json", json!({ "version": 1, "hooks": { "stop": [{ "command": "echo x >>ran" }] } }));
+        let sandbox = Sandbox::new();
+        let handler = json!({ "command": sandbox.posix_command("echo x >>ran") });
+        sandbox.write(".cursor/hooks.json", json!({ "version": 1, "hooks": { "stop": [handler] } }).to_string());
         migrate(&sandbox, "cursor", "claude", &[]).exits(0);
         fire_in_claude(&sandbox, "Stop", json!({ "cursor_version": "2", "status": "completed" }));
         assert!(!sandbox.path("ran").exists());
@@ -390,6 +394,8 @@ mod copies {
     #[test]
     fn arguments_variables_and_folders_arrive_as_text() {
         let odd = "{{project}} {{!files}} {{{program}}} $HOME `id` 'a' \"b\" \\ é\r\n#";
+        // The `sh` of Git for Windows drops a carriage return from the text of a command.
+        let odd = &if cfg!(windows) { odd.replace('\r', "") } else { odd.to_owned() };
         let script = r#"printf '%s|%s|%s' "$1" "$ODD" "${PWD##*/}" >"$CLAUDE_PROJECT_DIR/seen""#;
         let program = json!({ "type": "command", "exec": "sh", "args": ["-c", script, "sh", odd] });
         let text = json!({ "type": "command", "bash": format!("set -- {}; {script}", shlex::try_quote(odd).unwrap()) });
@@ -445,29 +451,23 @@ mod copies {
         assert!(!sandbox.read(CLAUDE).contains("PostToolUse"));
     }
 
-    /// Makes `ran` a named pipe, so that reading it waits for a hook that runs in the background.
-    fn with_pipe(sandbox: Sandbox) -> Sandbox {
-        Output::of(sandbox.command("mkfifo").arg("ran"), b"").exits(0);
-        sandbox
-    }
-
     #[test]
     fn a_hook_that_could_not_block_does_not_start_to() {
         let handler = json!({ "command": "echo x >ran; exit 2", "async": true });
-        let sandbox = with_pipe(with(".codex/hooks.json", grouped("PreToolUse", "Bash", handler)));
+        let sandbox = with(".codex/hooks.json", grouped("PreToolUse", "Bash", handler));
         migrate(&sandbox, "codex", "claude", &[]).exits(0);
         assert_eq!(fire_in_claude(&sandbox, "PreToolUse", bash("ls")), "");
-        assert_eq!(sandbox.read("ran"), "x\n");
+        assert_eq!(sandbox.wait_for("ran"), "x\n");
     }
 
     #[test]
     fn a_hook_whose_answer_was_not_waited_for_approves_nothing() {
         let allow = r#"echo x >ran; echo '{"hookSpecificOutput":{"decision":{"behavior":"allow"}}}'"#;
         let handler = json!({ "command": allow, "async": true });
-        let sandbox = with_pipe(with(".codex/hooks.json", grouped("PermissionRequest", "Bash", handler)));
+        let sandbox = with(".codex/hooks.json", grouped("PermissionRequest", "Bash", handler));
         migrate(&sandbox, "codex", "claude", &[]).exits(0).says("it runs in the background");
         assert_eq!(fire_in_claude(&sandbox, "PermissionRequest", bash("ls")), "");
-        assert_eq!(sandbox.read("ran"), "x\n");
+        assert_eq!(sandbox.wait_for("ran"), "x\n");
     }
 
     #[test]

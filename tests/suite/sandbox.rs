@@ -6,6 +6,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use hookset::{Env, Installer};
 use serde_json::Value;
@@ -52,6 +53,21 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.env_clear().current_dir(&self.project).stdin(Stdio::null()).envs(self.variables());
         command
+    }
+
+    /// The shell that runs an agent's entry of this scope. An entry for PowerShell is not covered.
+    pub fn entry_command(&self, agent: &str, scope: &str, entry: &str) -> Command {
+        let uses_cmd = ["antigravity", "auggie", "deepagents", "junie", "kimi-code", "kiro", "qwen"].contains(&agent);
+        // A project's entry is committed, so `sh` reads it on every system.
+        let is_for_cmd = cfg!(windows) && uses_cmd && scope != "project";
+        let mut shell = self.command(if is_for_cmd { "cmd" } else { "sh" });
+        if is_for_cmd {
+            #[cfg(windows)]
+            std::os::windows::process::CommandExt::raw_arg(&mut shell, format!("/d /s /c \"{entry}\""));
+        } else {
+            shell.args(["-c", entry]);
+        }
+        shell
     }
 
     fn variables(&self) -> Vec<(String, String)> {
@@ -133,14 +149,35 @@ impl Sandbox {
         self.write(path, text.replacen(old, new, 1));
     }
 
+    /// Waits until a hook that runs in the background has written a line to this file, and returns the file's text.
+    pub fn wait_for(&self, path: &str) -> String {
+        let waits = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(20))).take(6000);
+        let mut texts = waits.filter_map(|()| fs::read_to_string(self.path(path)).ok());
+        texts.find(|text| text.ends_with('\n')).unwrap_or_else(|| panic!("no line was written to {path}"))
+    }
+
     /// Puts the built `hookset` on `PATH`.
     pub fn add_hookset(&self) {
-        let path = self.bin.join(Path::new(HOOKSET).file_name().unwrap());
+        self.add_to_path(HOOKSET.as_ref());
+    }
+
+    pub fn add_to_path(&self, program: &Path) {
+        let path = self.bin.join(program.file_name().unwrap());
         if cfg!(unix) {
-            symlink(HOOKSET, path).unwrap();
-        } else if fs::hard_link(HOOKSET, &path).is_err() {
-            fs::copy(HOOKSET, path).unwrap();
+            symlink(program, path).unwrap();
+        } else if fs::hard_link(program, &path).is_err() {
+            fs::copy(program, path).unwrap();
         }
+    }
+
+    /// A hook's command that runs this text in `sh`. On Windows, text that was written for some agents would run in
+    /// PowerShell, so there the command is the name of a script that holds the text.
+    pub fn posix_command(&self, text: &str) -> String {
+        if cfg!(unix) {
+            return text.to_owned();
+        }
+        self.program("posix-hook", text);
+        "posix-hook".to_owned()
     }
 
     /// Puts an executable sh script on `PATH`. On Windows it comes with a batch file that starts it, as from npm.

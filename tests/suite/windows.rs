@@ -3,7 +3,6 @@
 
 use std::fs::{self, File};
 use std::os::windows::fs::OpenOptionsExt;
-use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::time::Duration;
@@ -30,7 +29,7 @@ fn install(sandbox: &Sandbox, files: &[(&str, &str)], keys: &str) -> Output {
 fn fire(sandbox: &Sandbox) -> Output {
     let settings: Value = serde_json::from_str(&sandbox.read("~/.qwen/settings.json")).unwrap();
     let entry = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
-    Output::of(sandbox.command("cmd").raw_arg(format!("/d /s /c \"{entry}\"")), PAYLOAD)
+    Output::of(&mut sandbox.entry_command("qwen", "global", entry), PAYLOAD)
 }
 
 fn without_sh(sandbox: &mut Sandbox, more: &[PathBuf]) {
@@ -104,7 +103,7 @@ fn a_process_that_a_hook_leaves_behind_does_not_hold_the_agents_pipes() {
     install(&sandbox, &files, "command = ['{{files}}/g.cmd']").exits(0);
     fire(&sandbox).exits(0);
     assert!(!sandbox.path("ended").exists(), "the pipes stayed open until the process had ended");
-    wait_for(&sandbox, "ended");
+    sandbox.wait_for("ended");
 }
 
 #[test]
@@ -119,19 +118,14 @@ fn a_timeout_ends_all_that_the_hook_has_started() {
     assert!(!sandbox.path("ended").exists());
 }
 
-fn wait_for(sandbox: &Sandbox, file: &str) {
-    let waits = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(100)));
-    assert!(waits.take(1200).any(|()| sandbox.path(file).exists()), "{file} did not appear");
-}
-
 #[test]
 fn an_async_hook_is_not_waited_for_and_gets_the_payload() {
     let sandbox = Sandbox::new();
-    let command = "until [ -e go ]; do sleep 0.2; done; cat >payload; touch ended; exit 2";
+    let command = "until [ -e go ]; do sleep 0.2; done; cat >payload; echo >ended; exit 2";
     install(&sandbox, &[], &format!("command = '{command}'\nasync = true\ntimeout = '2m'")).exits(0);
     assert!(!fire(&sandbox).exits(0).stdout.contains("deny"));
     sandbox.write("go", "");
-    wait_for(&sandbox, "ended");
+    sandbox.wait_for("ended");
     assert!(sandbox.read("payload").contains(r#""command":"ls""#));
 }
 
@@ -142,7 +136,7 @@ fn an_async_hook_and_all_that_it_started_end_at_its_timeout() {
     let files = [("g.cmd", &*hook), ("slow.cmd", &slow_batch(14))];
     install(&sandbox, &files, "command = ['{{files}}/g.cmd']\nasync = true\ntimeout = '5s'").exits(0);
     fire(&sandbox).exits(0);
-    wait_for(&sandbox, "started");
+    sandbox.wait_for("started");
     std::thread::sleep(Duration::from_secs(20));
     assert!(!sandbox.path("ended").exists());
 }

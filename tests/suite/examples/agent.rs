@@ -44,8 +44,8 @@ impl<'s> Agent<'s> {
         let entries: Vec<_> = self.entries().into_iter().filter(|entry| entry.event() == event).collect();
         let [entry] = &entries[..] else { panic!("{} has {} entries for {event}", self.name, entries.len()) };
         let config_folder = entry.path().parent().unwrap();
-        let mut command = self.sandbox.command("sh");
-        command.args(["-c", entry.command().unwrap()]).current_dir(&self.folder).envs(self.vars.clone());
+        let mut command = self.sandbox.entry_command(self.name, &entry.scope().to_string(), entry.command().unwrap());
+        command.current_dir(&self.folder).envs(self.vars.clone());
         match self.name {
             "antigravity" => command.current_dir(config_folder),
             "goose" => command.env("PLUGIN_ROOT", config_folder.parent().unwrap()),

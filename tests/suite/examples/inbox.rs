@@ -67,13 +67,21 @@ fn a_message_stays_unread_where_it_would_be_lost() {
 }
 
 #[test]
-fn what_does_not_fit_waits_and_drafts_and_links_are_skipped() {
+fn a_link_is_skipped() {
+    needs_python!();
+    let sandbox = installed("inbox", "droid");
+    sandbox.write(".inbox/new/.draft", "Half a");
+    crate::sandbox::symlink(".draft", sandbox.path(".inbox/new/link")).unwrap();
+    Agent::new(&sandbox, "droid").fire("UserPromptSubmit", details("UserPromptSubmit")).assert_quiet();
+}
+
+#[test]
+fn what_does_not_fit_waits_and_drafts_are_skipped() {
     needs_python!();
     let sandbox = installed("inbox", "droid");
     sandbox.write(".inbox/new/1", "x".repeat(9000));
     sandbox.write(".inbox/new/2", "Second.");
     sandbox.write(".inbox/new/.draft", "Half a");
-    crate::sandbox::symlink(".draft", sandbox.path(".inbox/new/link")).unwrap();
     let prompt = || Agent::new(&sandbox, "droid").fire("UserPromptSubmit", details("UserPromptSubmit"));
     assert!(prompt().text(context_pointer("droid")).contains("x\n[The rest is in .inbox/seen/"));
     assert_eq!(prompt().text(context_pointer("droid")), "Inbox notice (2):\nSecond.");

@@ -11,6 +11,7 @@ macro_rules! needs_python {
 mod agent;
 mod inbox;
 mod memory;
+#[cfg(unix)] // The example is for Linux and macOS.
 mod orchestrator;
 mod presence;
 
@@ -44,7 +45,8 @@ fn folder(example: &str) -> String {
 fn machine() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.add_hookset();
-    if let Some(python) = &*PYTHON {
+    // On Windows, the sandbox keeps the caller's `PATH`.
+    if let Some(python) = PYTHON.as_ref().filter(|_| cfg!(unix)) {
         symlink(python, sandbox.bin.join("python3")).unwrap();
     }
     sandbox

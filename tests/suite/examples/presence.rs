@@ -13,8 +13,12 @@ const SETTINGS: &str = "~/.claude/settings.json";
 const ROSTER: &str = "~/.presence/roster.json";
 const LOG: &str = "~/.presence/starts.log";
 
-/// Cargo tells a test nothing of examples, and builds none for `--test suite`.
+/// Cargo tells a test nothing of examples, and builds none for `--test suite`. Where cargo cannot run, as under Wine,
+/// `HOOKSET_PRESENCE` names the built example.
 static PRESENCE: LazyLock<PathBuf> = LazyLock::new(|| {
+    if let Some(built) = std::env::var_os("HOOKSET_PRESENCE") {
+        return built.into();
+    }
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--offline", "--example", "presence", "--message-format", "json"]);
     let built = Output::of(cargo.current_dir(env!("CARGO_MANIFEST_DIR")), b"").exits(0).stdout;
@@ -56,7 +60,7 @@ fn roster(sandbox: &Sandbox) -> Value {
 fn it_is_sound() {
     assert_is_sound("presence", "all", || {
         let sandbox = Sandbox::new();
-        crate::sandbox::symlink(&*PRESENCE, sandbox.bin.join(PRESENCE.file_name().unwrap())).unwrap();
+        sandbox.add_to_path(&PRESENCE);
         sandbox
     });
 }

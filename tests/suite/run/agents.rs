@@ -72,7 +72,8 @@ fn a_download_in_crush_also_reaches_a_guard_as_a_write() {
 #[test]
 fn junies_hooks_get_the_workspace_and_not_junies_own_folder() {
     let rig = Rig::empty();
-    rig.add("global", "junie", &guard("[\"read\"]"));
+    // Outside the safety lane, the entry for Windows needs no PowerShell.
+    rig.add("global", "junie", &guard("[\"read\"]").map(|hook| hook.replace("lane = \"safety\"", "")));
     rig.write("~/.junie/x", "");
     let mut payload = call("Read", json!({ "file_path": ".env" }));
     (payload["cwd"], payload["project_path"]) = (json!(rig.path("~/.junie")), json!(rig.project));
@@ -119,7 +120,8 @@ fn a_denial_that_its_own_agent_obeys_is_obeyed_elsewhere() {
     let with_progress = format!("echo '{}'; {}", json!({ "type": "progress", "message": "Checking" }), printing(flat));
     let nested = printing(claudes_decision("deny"));
     for (author, command) in [("devin", &nested), ("cursor", &nested), ("copilot", &with_progress)] {
-        let rig = Rig::new("claude", &[hook("h", "PreToolUse", command, &format!("speaks = \"{author}\""))]);
+        let (rig, keys) = (Rig::empty(), format!("speaks = \"{author}\""));
+        rig.add("project", "claude", &[hook("h", "PreToolUse", &rig.posix_command(command), &keys)]);
         let output = rig.fire("claude", "PreToolUse", &call("Bash", json!({ "command": "x" })));
         assert_eq!(output.json(), claudes_decision("deny"), "{author}");
     }

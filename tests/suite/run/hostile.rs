@@ -86,9 +86,11 @@ fn a_record_that_cannot_be_read_blocks_nothing() {
         assert_only_a_notice(&rig.run_with_input(&RUN, "{}").exits(0).says("record.json").stdout);
     }
     std::fs::remove_file(&path).unwrap();
-    Output::of(rig.command("mkfifo").arg(&path), b"").exits(0);
-    assert_only_a_notice(&rig.run_with_input(&RUN, "{}").exits(0).stdout);
-    std::fs::remove_file(&path).unwrap();
+    if cfg!(unix) {
+        Output::of(rig.command("mkfifo").arg(&path), b"").exits(0);
+        assert_only_a_notice(&rig.run_with_input(&RUN, "{}").exits(0).stdout);
+        std::fs::remove_file(&path).unwrap();
+    }
     std::fs::create_dir(&path).unwrap();
     assert_only_a_notice(&rig.run_with_input(&RUN, "{}").exits(0).stdout);
 }
@@ -156,6 +158,7 @@ fn a_child_left_behind_is_not_waited_for_and_lives_on() {
 }
 
 #[test]
+#[cfg(unix)] // Windows has no process groups. `windows` tests its time-outs.
 fn a_time_out_ends_the_whole_process_group() {
     let rig = global("exec 3>pipe; (sleep 30; echo survived >&3) & wait", "timeout = '1s'");
     Output::of(rig.command("mkfifo").arg("pipe"), b"").exits(0);

@@ -95,9 +95,8 @@ impl Rig {
                 .clone()
         };
         let handler = &find(&find(&record["installs"], "harness", harness)["entries"], "event", event)["handler"];
-        let mut command = self.command("sh");
         let line = [&handler["command"], &handler["bash"], &handler["action"]["command"]].map(Value::as_str);
-        command.args(["-c", line.into_iter().flatten().next().unwrap()]);
+        let mut command = self.entry_command(harness, scope, line.into_iter().flatten().next().unwrap());
         match harness {
             "antigravity" if scope == "project" => command.current_dir(self.path(".agents")),
             "goose" => command.env("PLUGIN_ROOT", self.path(".agents/plugins/s")),

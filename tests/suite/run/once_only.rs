@@ -93,7 +93,7 @@ fn a_copy_does_not_stand_down_for_an_entry_that_is_not_in_effect() {
         rig.add("project", harness, &manifest);
         rig.add("global", harness, &manifest);
         let fire = || {
-            let script = || rig.command(rig.path(".clinerules/hooks/TaskComplete"));
+            let script = || rig.entry_command("cline", "project", ".clinerules/hooks/TaskComplete");
             let mut entry = if harness == "cline" { script() } else { rig.entry("project", harness, event) };
             assert_silent(send(&mut entry, &session("one")));
             rig.marks()
@@ -171,8 +171,8 @@ fn a_copy_stands_down_for_codexs_global_entry_only_once_that_is_approved() {
     assert_eq!(rig.marks(), "a");
 
     let written = &rig.read("~/.codex/hooks.json").parse::<Value>().unwrap()["hooks"]["Stop"][0]["hooks"][0];
-    let handler =
-        json!({ "async": false, "command": written["command"], "timeout": written["timeout"], "type": "command" });
+    let command = &written[if cfg!(windows) { "commandWindows" } else { "command" }];
+    let handler = json!({ "async": false, "command": command, "timeout": written["timeout"], "type": "command" });
     let hash = sha2::Sha256::digest(json!({ "event_name": "stop", "hooks": [handler] }).to_string());
     let hash: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
     let key = format!("{}:stop:0:0", rig.path("~/.codex/hooks.json").display());

@@ -3,7 +3,10 @@
 use super::*;
 
 fn speaking(harness: &str, event: &str, script: &str, keys: &str) -> Rig {
-    Rig::new("claude", &[hook("a", event, script, &format!("speaks = '{harness}'\n{keys}"))])
+    let rig = Rig::empty();
+    let keys = format!("speaks = '{harness}'\n{keys}");
+    rig.add("project", "claude", &[hook("a", event, &rig.posix_command(script), &keys)]);
+    rig
 }
 
 fn received(rig: &Rig) -> Value {
@@ -118,7 +121,9 @@ fn a_codex_script_gets_a_write_as_a_patch() {
 #[test]
 fn in_its_own_agent_a_script_keeps_the_replies_that_only_that_agent_has() {
     let reply = json!({ "decision": "deny", "reason": "hidden", "suppressOutput": true });
-    let rig = Rig::new("gemini,claude", &[hook("a", "PostToolUse", &printing(reply.clone()), "speaks = 'gemini'")]);
+    let rig = Rig::empty();
+    let command = rig.posix_command(&printing(reply.clone()));
+    rig.add("project", "gemini,claude", &[hook("a", "PostToolUse", &command, "speaks = 'gemini'")]);
     assert_eq!(rig.fire("gemini", "AfterTool", &session("one")).json(), reply);
     let feedback = json!({ "hookSpecificOutput": { "hookEventName": "PostToolUse", "additionalContext": "hidden" } });
     assert_eq!(rig.fire("claude", "PostToolUse", &session("one")).json(), feedback);
