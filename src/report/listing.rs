@@ -109,7 +109,9 @@ impl Listed {
     }
 
     /// False if the agent does not run it: it rejects or does not read the file, does not know the entry's event or
-    /// shape, refuses one of its keys, or a setting switches it off. A hook that only waits for the user's approval counts as loaded.
+    /// shape, refuses one of its keys, or a setting switches it off.
+    ///
+    /// A hook that only waits for the user's approval counts as loaded.
     pub fn loaded(&self) -> bool {
         self.loaded
     }

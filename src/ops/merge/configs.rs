@@ -62,7 +62,10 @@ fn may_have_conflict(installer: &Installer, workspace: &Workspace, records: &[Me
         let plan = installer.prepare(&workspace, Verb::Check, Scope::Project, &merged.record.set.name, None);
         plan.ok().is_none_or(|plan| plan.rows.iter().any(|row| row.has(Code::Uneditable) || row.has(Code::Shadowed)))
     };
-    let has_markers = |path: &PathBuf| matches!(workspace.read(Scope::Project, path), FileState::File(file) if Conflict::find(&file.bytes).is_some());
+    let has_markers = |path: &PathBuf| match workspace.read(Scope::Project, path) {
+        FileState::File(file) => Conflict::find(&file.bytes).is_some(),
+        _ => false,
+    };
     records.iter().any(is_in_broken_file) || snapshot.paths_read().iter().any(has_markers)
 }
 
