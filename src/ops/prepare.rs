@@ -93,6 +93,7 @@ impl Installer {
             shipped_files: &set.files.iter().map(|file| (&**file, file)).collect(),
             has_manifest: manifest.is_some(),
             follows_source: verb == Verb::FollowSource,
+            is_migration: !self.copied_from.is_empty(),
             source: source.as_ref(),
             previous,
             harnesses: &harnesses,

@@ -26,6 +26,8 @@ pub(crate) struct Job<'a> {
     pub has_manifest: bool,
     /// Whether that manifest is the source that the record names, and not one that the user gave.
     pub follows_source: bool,
+    /// Whether `migrate` made that manifest from another agent's hooks.
+    pub is_migration: bool,
     /// The source that the record names if the set is installed from the manifest.
     pub source: Option<&'a SetSource>,
     /// The set's record before this run.

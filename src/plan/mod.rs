@@ -177,7 +177,8 @@ fn next_record(job: &Job, plans: &[HarnessPlan]) -> Record {
 
 /// A note for each other scope in which the set is installed from a manifest that differs from the one given now.
 fn outdated_copies(job: &Job) -> Vec<Note> {
-    if !job.has_manifest || job.removes_set() {
+    // A migration copies only its own scope's hooks, so its sets in two scopes are not versions of each other.
+    if !job.has_manifest || job.removes_set() || job.is_migration {
         return Vec::new();
     }
     let mut notes = Vec::new();

@@ -223,6 +223,16 @@ fn the_copy_goes_into_the_scope_of_the_source() {
 }
 
 #[test]
+fn the_copy_of_one_scope_is_no_older_version_of_anothers() {
+    let sandbox = with("~/.claude/settings.json", grouped("Stop", "", json!({ "command": "global-check" })));
+    sandbox.write(CLAUDE, grouped("Stop", "", json!({ "command": "check" })));
+    for scope in ["project", "global"] {
+        let output = migrate(&sandbox, "claude", "gemini", &["--scope", scope]).exits(0).says("installed");
+        assert!(!output.stderr.contains("also installed"), "{}", output.stderr);
+    }
+}
+
+#[test]
 fn what_needs_no_copy_is_skipped() {
     let sandbox = with(CLAUDE, grouped("PreToolUse", "Bash", json!({ "command": "guard" })));
     let before = sandbox.tree();
