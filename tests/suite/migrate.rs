@@ -223,7 +223,7 @@ fn the_copy_goes_into_the_scope_of_the_source() {
 }
 
 #[test]
-fn the_copy_of_one_scope_is_no_older_version_of_anothers() {
+fn migrating_a_second_scope_does_not_call_the_first_copy_outdated() {
     let sandbox = with("~/.claude/settings.json", grouped("Stop", "", json!({ "command": "global-check" })));
     sandbox.write(CLAUDE, grouped("Stop", "", json!({ "command": "check" })));
     for scope in ["project", "global"] {
@@ -461,10 +461,19 @@ mod copies {
         assert!(!sandbox.read(CLAUDE).contains("PostToolUse"));
     }
 
+    /// On Unix, makes `ran` a named pipe. A hook that writes to it cannot end before the test reads it, so the entry can
+    /// answer only if it does not wait for the hook.
+    fn with_pipe(sandbox: Sandbox) -> Sandbox {
+        if cfg!(unix) {
+            Output::of(sandbox.command("mkfifo").arg("ran"), b"").exits(0);
+        }
+        sandbox
+    }
+
     #[test]
     fn a_hook_that_could_not_block_does_not_start_to() {
         let handler = json!({ "command": "echo x >ran; exit 2", "async": true });
-        let sandbox = with(".codex/hooks.json", grouped("PreToolUse", "Bash", handler));
+        let sandbox = with_pipe(with(".codex/hooks.json", grouped("PreToolUse", "Bash", handler)));
         migrate(&sandbox, "codex", "claude", &[]).exits(0);
         assert_eq!(fire_in_claude(&sandbox, "PreToolUse", bash("ls")), "");
         assert_eq!(sandbox.wait_for("ran"), "x\n");
@@ -474,7 +483,7 @@ mod copies {
     fn a_hook_whose_answer_was_not_waited_for_approves_nothing() {
         let allow = r#"echo x >ran; echo '{"hookSpecificOutput":{"decision":{"behavior":"allow"}}}'"#;
         let handler = json!({ "command": allow, "async": true });
-        let sandbox = with(".codex/hooks.json", grouped("PermissionRequest", "Bash", handler));
+        let sandbox = with_pipe(with(".codex/hooks.json", grouped("PermissionRequest", "Bash", handler)));
         migrate(&sandbox, "codex", "claude", &[]).exits(0).says("it runs in the background");
         assert_eq!(fire_in_claude(&sandbox, "PermissionRequest", bash("ls")), "");
         assert_eq!(sandbox.wait_for("ran"), "x\n");

@@ -257,9 +257,9 @@ fn no_write_is_lost_while_claude_code_rewrites_its_state_file() {
                 std::thread::sleep(std::time::Duration::from_millis(10));
                 state["starts"] = json!(state["starts"].as_u64().unwrap() + 1);
                 sandbox.write("~/next", state.to_string());
-                // Windows may refuse while hookset reads the file.
-                let mut tries = std::iter::repeat_with(|| std::fs::rename(sandbox.path("~/next"), &path)).take(10_000);
-                assert!(tries.any(|renamed| renamed.is_ok()));
+                // Windows may refuse to replace the file while hookset reads it.
+                let tries = if cfg!(windows) { 10_000 } else { 1 };
+                assert!((0..tries).any(|_| std::fs::rename(sandbox.path("~/next"), &path).is_ok()));
                 std::fs::remove_dir(&lock).unwrap();
                 writes += 1;
             }

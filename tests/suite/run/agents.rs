@@ -72,8 +72,9 @@ fn a_download_in_crush_also_reaches_a_guard_as_a_write() {
 #[test]
 fn junies_hooks_get_the_workspace_and_not_junies_own_folder() {
     let rig = Rig::empty();
-    // Outside the safety lane, the entry for Windows needs no PowerShell.
-    rig.add("global", "junie", &guard("[\"read\"]").map(|hook| hook.replace("lane = \"safety\"", "")));
+    // On Windows, the entry of a hook in the safety lane starts Windows PowerShell, which Wine lacks.
+    let lane = if cfg!(windows) { "quality" } else { "safety" };
+    rig.add("global", "junie", &guard("[\"read\"]").map(|hook| hook.replace("safety", lane)));
     rig.write("~/.junie/x", "");
     let mut payload = call("Read", json!({ "file_path": ".env" }));
     (payload["cwd"], payload["project_path"]) = (json!(rig.path("~/.junie")), json!(rig.project));

@@ -90,25 +90,25 @@ fn a_crash_of_node_is_explained_by_its_error() {
     assert_eq!(rig.log(), ["g failed: exit code 1 (TypeError)"]);
 }
 
-const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
-
 #[test]
 fn a_guard_judges_the_call_with_no_home() {
     let rig = Rig::new("claude", &[refusing_guard("")]);
-    let mut entry = rig.entry("project", "claude", "PreToolUse");
+    rig.add("global", "gemini", &[refusing_guard("")]);
+    let home = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
     // With this variable, the dispatcher reads nothing in the home that the system names for the user.
-    entry.env("XDG_CONFIG_HOME", rig.path("~/.config"));
-    assert_eq!(denial(send(entry.env(HOME, ""), &shell("ls"))).unwrap(), "no");
-    assert_eq!(denial(send(entry.env_remove(HOME), &shell("ls"))).unwrap(), "no");
-}
-
-#[test]
-fn a_global_guard_judges_the_call_with_no_home() {
-    let rig = Rig::empty();
+    let config = rig.path("~/.config");
+    let mut entry = rig.entry("project", "claude", "PreToolUse");
+    entry.env("XDG_CONFIG_HOME", &config);
+    assert_eq!(denial(send(entry.env(home, ""), &shell("ls"))).unwrap(), "no");
+    assert_eq!(denial(send(entry.env_remove(home), &shell("ls"))).unwrap(), "no");
+    // On Windows, Gemini CLI's global entry is for PowerShell.
+    if cfg!(unix) {
+        let mut entry = rig.entry("global", "gemini", "BeforeTool");
+        assert_eq!(send(entry.env("XDG_CONFIG_HOME", &config).env(home, ""), &shell("ls")).json()["reason"], "no");
+    }
     rig.add("global", "claude", &[refusing_guard("")]);
     let mut entry = rig.entry("global", "claude", "PreToolUse");
-    entry.env("XDG_CONFIG_HOME", rig.path("~/.config"));
-    assert_eq!(denial(send(entry.env(HOME, ""), &shell("ls"))).unwrap(), "no");
+    assert_eq!(denial(send(entry.env("XDG_CONFIG_HOME", &config).env(home, ""), &shell("ls"))).unwrap(), "no");
 }
 
 /// Fires an entry from a folder that is deleted just before.

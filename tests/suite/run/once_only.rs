@@ -93,7 +93,10 @@ fn a_copy_does_not_stand_down_for_an_entry_that_is_not_in_effect() {
         rig.add("project", harness, &manifest);
         rig.add("global", harness, &manifest);
         let fire = || {
-            let script = || rig.entry_command("cline", "project", ".clinerules/hooks/TaskComplete");
+            let path = ".clinerules/hooks/TaskComplete";
+            // Windows starts a script only through `sh`.
+            let script =
+                || if cfg!(unix) { rig.command(rig.path(path)) } else { rig.entry_command("cline", "project", path) };
             let mut entry = if harness == "cline" { script() } else { rig.entry("project", harness, event) };
             assert_silent(send(&mut entry, &session("one")));
             rig.marks()
