@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::fixtures::files_below;
 use crate::peers::SETTINGS;
-use crate::sandbox::{HOOKSET, Output, Sandbox};
+use crate::sandbox::{Output, Sandbox};
 
 const ORIGINAL: &str = "{\n  \"model\": \"opus\",\n  \"hooks\": { }\n}\n";
 
@@ -42,7 +42,7 @@ fn format_1() -> Sandbox {
     for (name, root) in [("home", &sandbox.home), ("project", &sandbox.project), ("state", &sandbox.state)] {
         copy_stored_files(&sandbox, &fixture.join(name), root);
     }
-    std::os::unix::fs::symlink(HOOKSET, sandbox.bin.join("hookset")).unwrap();
+    sandbox.add_hookset();
     sandbox
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use regex_lite::Regex;
 use walkdir::WalkDir;
 
-use crate::sandbox::{HOOKSET, Output, Sandbox};
+use crate::sandbox::{Output, Sandbox};
 
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -33,7 +33,7 @@ fn fenced_block() -> Regex {
 /// Goes through a page as its reader would: writes each file, and calls `run` with each command and the output shown for it.
 fn follow(page: &Path, mut run: impl FnMut(&Sandbox, &str, &str)) {
     let sandbox = Sandbox::new();
-    std::os::unix::fs::symlink(HOOKSET, sandbox.bin.join("hookset")).unwrap();
+    sandbox.add_hookset();
     std::os::unix::fs::symlink(Path::new(REPOSITORY).join("examples"), sandbox.path("examples")).unwrap();
     for block in fenced_block().captures_iter(&fs::read_to_string(page).unwrap()) {
         if let Some((_, name)) = block[1].split_once("file=") {

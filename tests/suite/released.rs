@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::fixtures::files_below;
 use crate::formats::{copy_stored_files, read_stored_file};
-use crate::sandbox::{HOOKSET, Sandbox};
+use crate::sandbox::Sandbox;
 
 const SCOPES: [&str; 3] = ["project", "local", "global"];
 const RELEASED_AGENTS: &str = "claude,codex,copilot,gemini,qwen,droid,cursor,antigravity,goose,crush,kimi-code,opencode,\
@@ -43,7 +43,7 @@ pub fn sandbox() -> Sandbox {
     let project = sandbox.root.join("project");
     std::fs::rename(&sandbox.project, &project).unwrap();
     sandbox.project = project;
-    std::os::unix::fs::symlink(HOOKSET, sandbox.bin.join("hookset")).unwrap();
+    sandbox.add_hookset();
     sandbox
 }
 

@@ -36,7 +36,7 @@ fn native_set(keys: &str) -> String {
 /// A sandbox with `hookset` on `PATH`, and a `guard.sh` to ship that refuses every call to `ls`.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
-    symlink(HOOKSET, runner(&sandbox)).unwrap();
+    sandbox.add_hookset();
     let script = format!("grep -q '\"ls' || exit 0\necho '{REASON}' >&2\nexit 2\n");
     std::fs::write(sandbox.root.join("guard.sh"), script).unwrap();
     sandbox
