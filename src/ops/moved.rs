@@ -79,7 +79,8 @@ impl Relocation {
         Some(Self { old: old.to_owned(), new: set_folder.clone(), set_folder })
     }
 
-    /// The rest of the path keeps its separators, of which Windows has two, because `created` is compared as text.
+    /// Replaces the old folder at the start of a path by the new one. The rest keeps its `/` and `\` as they are, because
+    /// the record's list of created files is compared as text.
     fn apply(&self, path: &str) -> String {
         match Path::new(path).strip_prefix(&self.old) {
             Ok(rest) if rest.as_os_str().is_empty() => text(&self.new),

@@ -26,7 +26,7 @@ pub(crate) struct Job<'a> {
     pub has_manifest: bool,
     /// Whether that manifest is the source that the record names, and not one that the user gave.
     pub follows_source: bool,
-    /// Whether `migrate` made that manifest from another agent's hooks.
+    /// Whether the set is a copy that `migrate` made of another agent's hooks.
     pub is_migration: bool,
     /// The source that the record names if the set is installed from the manifest.
     pub source: Option<&'a SetSource>,

@@ -177,7 +177,7 @@ fn next_record(job: &Job, plans: &[HarnessPlan]) -> Record {
 
 /// A note for each other scope in which the set is installed from a manifest that differs from the one given now.
 fn outdated_copies(job: &Job) -> Vec<Note> {
-    // A migration copies only its own scope's hooks, so its sets in two scopes are not versions of each other.
+    // `migrate` gives each scope's hooks a set of the same name. Those sets differ, but neither is outdated.
     if !job.has_manifest || job.removes_set() || job.is_migration {
         return Vec::new();
     }

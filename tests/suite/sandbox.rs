@@ -55,10 +55,11 @@ impl Sandbox {
         command
     }
 
-    /// The shell that runs an agent's entry of this scope. An entry for PowerShell is not covered.
+    /// A command that runs an installed entry's text in the agent's shell: `sh` or, on Windows, perhaps cmd.exe.
+    /// It cannot run an entry that is written for PowerShell.
     pub fn entry_command(&self, agent: &str, scope: &str, entry: &str) -> Command {
         let uses_cmd = ["antigravity", "auggie", "deepagents", "junie", "kimi-code", "kiro", "qwen"].contains(&agent);
-        // A project's entry is committed, so `sh` reads it on every system.
+        // A project's entry must work for teammates on any system, so `sh` can always run it.
         let is_for_cmd = cfg!(windows) && uses_cmd && scope != "project";
         let mut shell = self.command(if is_for_cmd { "cmd" } else { "sh" });
         if is_for_cmd {

@@ -153,7 +153,7 @@ fn no_command_lets_a_planted_secret_out() {
     run("restore --scope global --dry-run", 0, &[]);
     run("run from-global --harness auggie --event Stop", 0, &[]);
     run("list", 0, &[IN_COMMAND]);
-    // The three copies in Auggie run one command, which has the secret.
+    // `doctor` reports that the three migrated sets run the same command in Auggie. That command holds a secret.
     run("doctor", 1, &[]);
     run("doctor --json", 1, &[]);
     run("backups 1 ~/.claude/settings.json", 0, &SECRETS);

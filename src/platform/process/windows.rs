@@ -81,7 +81,8 @@ pub(super) fn spawn_with_time_limit(command: &mut Command, timeout: Duration) ->
     timer.args(["-n", &count.to_string(), "127.0.0.1"]).creation_flags(CREATE_NO_WINDOW);
     // It would keep a working folder from being deleted. It never reads its stdin, which only carries the handle.
     timer.current_dir(SYSTEM_ROOT).stdin(job.0.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null());
-    let mut timer = timer.spawn().map_err(|error| io::Error::other(format!("ping.exe is its timer: {error}")))?;
+    let no_timer = |error| format!("ping.exe, which hookset needs for the hook's timeout, did not start: {error}");
+    let mut timer = timer.spawn().map_err(no_timer).map_err(io::Error::other)?;
     let child = command.spawn().inspect_err(|_| _ = timer.kill())?;
     job.add(&child);
     Ok(())

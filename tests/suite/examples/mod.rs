@@ -45,7 +45,7 @@ fn folder(example: &str) -> String {
 fn machine() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.add_hookset();
-    // On Windows, the sandbox keeps the caller's `PATH`.
+    // On Windows the sandbox keeps the test's own `PATH`, so Python needs no link there.
     if let Some(python) = PYTHON.as_ref().filter(|_| cfg!(unix)) {
         symlink(python, sandbox.bin.join("python3")).unwrap();
     }
