@@ -5,6 +5,7 @@
 
 use serde_json::{Value, json};
 
+use super::speaks::speaking;
 use super::{Rig, SEPARATOR, hook, marker, printing, send};
 
 /// A guard for some tools. It saves each payload that it gets as a line of the file `seen`, and denies the call.
@@ -121,8 +122,7 @@ fn a_denial_that_its_own_agent_obeys_is_obeyed_elsewhere() {
     let with_progress = format!("echo '{}'; {}", json!({ "type": "progress", "message": "Checking" }), printing(flat));
     let nested = printing(claudes_decision("deny"));
     for (author, command) in [("devin", &nested), ("cursor", &nested), ("copilot", &with_progress)] {
-        let (rig, keys) = (Rig::empty(), format!("speaks = \"{author}\""));
-        rig.add("project", "claude", &[hook("h", "PreToolUse", &rig.posix_command(command), &keys)]);
+        let rig = speaking(author, "PreToolUse", command, "");
         let output = rig.fire("claude", "PreToolUse", &call("Bash", json!({ "command": "x" })));
         assert_eq!(output.json(), claudes_decision("deny"), "{author}");
     }

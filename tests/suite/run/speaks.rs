@@ -2,7 +2,8 @@
 
 use super::*;
 
-fn speaking(harness: &str, event: &str, script: &str, keys: &str) -> Rig {
+/// A set in Claude Code with one hook, whose script was written for the agent `harness`.
+pub(super) fn speaking(harness: &str, event: &str, script: &str, keys: &str) -> Rig {
     let rig = Rig::empty();
     let keys = format!("speaks = '{harness}'\n{keys}");
     rig.add("project", "claude", &[hook("a", event, &rig.posix_command(script), &keys)]);
