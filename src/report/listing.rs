@@ -108,8 +108,8 @@ impl Listed {
         &self.runs
     }
 
-    /// False if the agent does not run it: it rejects or does not read the file, does not know the entry's event or
-    /// shape, refuses one of its keys, or a setting switches it off.
+    /// Whether the agent loads this hook. It does not if it rejects or does not read the file, does not know the entry's
+    /// event or shape, or refuses one of the entry's keys. Nor does it if a setting switches the hook off.
     ///
     /// A hook that only waits for the user's approval counts as loaded.
     pub fn loaded(&self) -> bool {

@@ -79,7 +79,8 @@ pub(super) fn spawn_with_time_limit(command: &mut Command, timeout: Duration) ->
     let mut timer = Command::new("ping.exe");
     let count = (timeout.as_millis().div_ceil(1000) + 1).min(i32::MAX.unsigned_abs().into());
     timer.args(["-n", &count.to_string(), "127.0.0.1"]).creation_flags(CREATE_NO_WINDOW);
-    // It would keep a working folder from being deleted. It never reads its stdin, which only carries the handle.
+    // The timer runs in the system's folder, because Windows cannot delete a process's working folder.
+    // Its stdin is the job's handle, so that the timer holds that handle. It never reads from it.
     timer.current_dir(SYSTEM_ROOT).stdin(job.0.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null());
     let no_timer = |error| format!("ping.exe, which hookset needs for the hook's timeout, did not start: {error}");
     let mut timer = timer.spawn().map_err(no_timer).map_err(io::Error::other)?;

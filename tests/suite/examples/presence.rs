@@ -13,8 +13,8 @@ const SETTINGS: &str = "~/.claude/settings.json";
 const ROSTER: &str = "~/.presence/roster.json";
 const LOG: &str = "~/.presence/starts.log";
 
-/// Cargo tells a test nothing of examples, and builds none for `--test suite`. Where cargo cannot run, as under Wine,
-/// `HOOKSET_PRESENCE` names the built example.
+/// The path of the `presence` example's program. `cargo test --test suite` builds no examples, so this runs cargo to
+/// build it. Where cargo cannot run, as under Wine, `HOOKSET_PRESENCE` gives the path.
 static PRESENCE: LazyLock<PathBuf> = LazyLock::new(|| {
     if let Some(built) = std::env::var_os("HOOKSET_PRESENCE") {
         return built.into();

@@ -158,7 +158,7 @@ fn a_child_left_behind_is_not_waited_for_and_lives_on() {
 }
 
 #[test]
-#[cfg(unix)] // Windows has no process groups. `windows` tests its time-outs.
+#[cfg(unix)] // Windows has no process groups. The tests of time-outs on Windows are in `windows.rs`.
 fn a_time_out_ends_the_whole_process_group() {
     let rig = global("exec 3>pipe; (sleep 30; echo survived >&3) & wait", "timeout = '1s'");
     Output::of(rig.command("mkfifo").arg("pipe"), b"").exits(0);
