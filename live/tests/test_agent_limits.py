@@ -1,11 +1,11 @@
-"""`check` fails for the configs with which a real agent loses a hook, or does not start. Prose stays prose."""
+"""Where a real agent loses a hook or does not start, and what hookset does about it. Prose stays prose."""
 
 import json
 from dataclasses import replace
 
 import pytest
 
-from rig.agents import CLAUDE, CODEX, DROID, GEMINI, QWEN, as_json
+from rig.agents import CLAUDE, CODEX, DROID, GEMINI, KIMI_CODE, QWEN, as_json
 from rig.foreign import config_file, group
 from rig.manifest import hook, manifest
 from rig.script import shell
@@ -58,6 +58,18 @@ def test_droid_gets_the_context_of_every_portable_set(box):
 
     assert [name for name in names if not run.saw(f"Context of {name}")] == []
     box.hookset("check")
+
+
+@pytest.mark.parametrize(("protocol", "keys", "finished"), [("native", {}, 0), ("portable", {"async": True}, 1)])
+def test_kimi_code_ends_a_native_hook_after_a_tool_but_not_an_async_one(box, protocol, keys, finished):
+    wait_for = box.root / "wait-for.sh"
+    command = f"record started; {wait_for} stop; record finished </dev/null"
+    after_tool = hook("after-tool", "PostToolUseFailure", command, **keys)
+    box.install(manifest(after_tool, hook("stop", "Stop"), protocol=protocol), KIMI_CODE)
+
+    run = box.run(KIMI_CODE, shell("false"), shell(f"{wait_for} started"))
+
+    assert (run.fired["started"], run.fired["stop"], run.fired["finished"]) == (1, 1, finished)
 
 
 @pytest.mark.parametrize("agent", [GEMINI, QWEN])

@@ -39,12 +39,14 @@ def test_hooks_fire_from_install_to_uninstall_beside_foreign_ones(box, agent, sc
     box.install(manifest(*hooks, files=["shipped.sh"]), agent, scope=scope)
     # Codex reads files through its shell.
     reads = [] if agent is CODEX else [read(box.write(box.project / "notes.txt", "text\n"))]
-    run = box.run(agent, shell("touch stall"), *reads, shell("false"))
+    # Kimi Code ends the hooks that run after a tool when the model finishes, so one more call waits for them.
+    waits = [shell(f"{box.root}/wait-for.sh posttooluse posttoolusefailure")] if agent is KIMI_CODE else []
+    run = box.run(agent, shell("touch stall"), *reads, shell("false"), *waits)
 
     assert [event for event in events_of(agent) if not run.fired[event.lower()]] == []
     assert (run.fired["sessionstart"], run.fired["stop"]) == (1, 1)
-    assert (run.fired["their-start"], run.fired["their-tool"]) == (1, 2 + len(reads))
-    assert ["notes.txt" in str(payload) for payload in run.payloads("on-shell")] == [False, False]
+    assert (run.fired["their-start"], run.fired["their-tool"]) == (1, 2 + len(reads) + len(waits))
+    assert ["notes.txt" in str(payload) for payload in run.payloads("on-shell")] == [False] * (2 + len(waits))
     assert ["notes.txt" in str(payload) for payload in run.payloads("on-read")] == [True] * len(reads)
     assert run.fired[AWKWARD] == 1, "the shipped script gets its argument as it was written"
     assert (box.project / "stall").exists(), "neither a time-out nor a missing program stops the tool"
