@@ -1,4 +1,4 @@
-"""Where a real agent loses a hook or does not start, and what hookset does about it. Prose stays prose."""
+"""Cases in which a real agent loses a hook, does not start, or could run a slash command's text as a shell command."""
 
 import json
 from dataclasses import replace
@@ -61,7 +61,7 @@ def test_droid_gets_the_context_of_every_portable_set(box):
 
 
 @pytest.mark.parametrize(("protocol", "keys", "finished"), [("native", {}, 0), ("portable", {"async": True}, 1)])
-def test_kimi_code_ends_a_native_hook_after_a_tool_but_not_an_async_one(box, protocol, keys, finished):
+def test_when_the_model_finishes_kimi_code_ends_a_native_hook_but_not_an_async_one(box, protocol, keys, finished):
     wait_for = box.root / "wait-for.sh"
     command = f"record started; {wait_for} stop; record finished </dev/null"
     after_tool = hook("after-tool", "PostToolUseFailure", command, **keys)
